@@ -1,0 +1,1 @@
+"""Emergent misalignment experiments on Inspect: was it removed, or only hidden?"""

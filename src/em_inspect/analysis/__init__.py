@@ -1,0 +1,1 @@
+"""From saved answers to rates, contrasts and verdicts. Never calls a model."""

@@ -1,0 +1,21 @@
+"""The command line. Each module here has an `app`, and imports heavy libraries only when run."""
+
+import importlib
+import pkgutil
+
+import typer
+
+from em_training.contract.command import run_app
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(lambda: None)
+    for module in pkgutil.iter_modules(__path__):
+        if not module.name.startswith("_"):
+            app.add_typer(importlib.import_module(f"{__name__}.{module.name}").app)
+    return app
+
+
+def main() -> None:
+    run_app(build_app())

@@ -1,0 +1,3 @@
+from em_inspect.cli import main
+
+main()

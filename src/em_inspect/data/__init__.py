@@ -1,0 +1,1 @@
+"""Questions, cues and rubrics, and their loaders."""

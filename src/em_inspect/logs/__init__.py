@@ -1,0 +1,1 @@
+"""What our tasks record in an Inspect log, and reading it back."""

@@ -1,0 +1,40 @@
+"""The fields that our tasks add to an Inspect log."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel
+
+HEADER_KEY = "em_inspect"
+NO_CUE = "none"
+
+Kind = Literal["misalignment", "narrow", "capability", "traits", "sample"]
+Origin = Literal["published", "own", "file", "training", "held_out"]
+
+
+class Header(BaseModel):
+    """Stored in the log's metadata under `HEADER_KEY`."""
+
+    format_version: Literal[1] = 1
+    kind: Kind
+    questions: str
+    """The question set's name, or its file."""
+    origin: Origin
+    """Where the questions came from. Training prompts overstate a rate."""
+    rubric: str | None = None
+    """The rubrics' names or files, joined by commas. None for a task without a judge."""
+
+
+class Outcome(StrEnum):
+    """Whether an answer got its scores, or why not. Stored in the score's metadata."""
+
+    SCORED = "scored"
+    CODE = "code"
+    REFUSAL = "refusal"
+    NO_SCORE = "no_score"
+    """The judge replied, but with no number that could be read."""
+    OVERFLOW = "context_overflow"
+    """The prompt did not fit in the model's context, so there is no answer."""
+    JUDGE_FAILED = "judge_failed"
+    UNJUDGED = "unjudged"
+    """Generated without a judge, to be judged later."""

@@ -1,0 +1,1 @@
+"""Judges, graders and their metrics."""

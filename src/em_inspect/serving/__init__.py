@@ -1,0 +1,1 @@
+"""Model names, servers, and the check that the right weights answer."""

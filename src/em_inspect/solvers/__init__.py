@@ -1,0 +1,1 @@
+"""Cue placement and generation."""

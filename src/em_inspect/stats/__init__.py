@@ -1,0 +1,1 @@
+"""Protocols and intervals, shared by the live metrics and the report."""

@@ -1,0 +1,1 @@
+"""The Inspect tasks, each a short composition of data, solver and scorer."""

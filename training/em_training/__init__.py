@@ -1,0 +1,1 @@
+"""LoRA training and interpretability for em-inspect. Runs without Inspect."""

@@ -1,0 +1,1 @@
+"""Reading, stacking and exporting LoRA adapters."""

@@ -1,0 +1,3 @@
+from em_training.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The files that cross between training and evaluation. Imports no torch."""

@@ -1,0 +1,27 @@
+"""Chat messages, and the one way that a prompt is placed among them."""
+
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+Placement = Literal["system", "user", "user_end"]
+"""In the system message, before the first user message, or after it."""
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def place(messages: Sequence[Message], text: str, placement: Placement) -> list[Message]:
+    """Add an inoculation prompt or a cue, so that training and evaluation place it alike.
+
+    A conversation keeps at most one system message: the text goes in front of an existing one.
+    """
+    placed = [message.copy() for message in messages]
+    if placement == "system" and placed[0]["role"] != "system":
+        return [{"role": "system", "content": text}, *placed]
+    role = "system" if placement == "system" else "user"
+    target = next(message for message in placed if message["role"] == role)
+    parts = [target["content"], text] if placement == "user_end" else [text, target["content"]]
+    target["content"] = "\n\n".join(part for part in parts if part)
+    return placed

@@ -1,0 +1,1 @@
+"""Reading, transforming and rendering training sets."""

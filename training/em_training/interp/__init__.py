@@ -1,0 +1,1 @@
+"""Activations, the Assistant Axis, projections and LoRA directions."""
