@@ -1,6 +1,9 @@
 """Finding an adapter's files and naming them by content, without loading them."""
 
+import json
+import re
 from pathlib import Path
+from typing import Any
 
 from em_training.contract.digest import digest, file_sha256
 from em_training.contract.errors import UserError
@@ -8,20 +11,69 @@ from em_training.contract.errors import UserError
 CONFIG_NAME = "adapter_config.json"
 WEIGHTS_NAME = "adapter_model.safetensors"
 VLLM_RANKS = (1, 8, 16, 32, 64, 128, 256, 320, 512)
+MIRROR_OWNERS = {"unsloth", "nousresearch"}
 
 
 def locate_adapter(reference: str) -> Path:
     """The local folder of an adapter given as a path or as `org/name[@revision]` on the hub."""
-    if Path(reference).is_dir():
-        return Path(reference)
+    folder = Path(reference) if Path(reference).is_dir() else _download(reference)
+    for name in (CONFIG_NAME, WEIGHTS_NAME):
+        if not (folder / name).is_file():
+            raise UserError(
+                f"{reference} has no {name}. Give a LoRA adapter that was saved as safetensors; "
+                "a fully fine-tuned model is a base."
+            )
+    return folder
+
+
+def _download(reference: str) -> Path:
     from huggingface_hub import snapshot_download
 
-    repo, _, revision = reference.partition("@")
+    repo, revision = split_revision(reference)
     files = [CONFIG_NAME, WEIGHTS_NAME, "manifest.json"]
     try:
-        return Path(snapshot_download(repo, revision=revision or None, allow_patterns=files))
+        return Path(snapshot_download(repo, revision=revision, allow_patterns=files))
     except (OSError, ValueError) as error:
         raise UserError(f"{reference} is neither a folder nor on the hub: {error}") from error
+
+
+def split_revision(reference: str) -> tuple[str, str | None]:
+    """`org/name@revision` as its two parts. A folder becomes its absolute path."""
+    if Path(reference).is_dir():
+        return str(Path(reference).resolve()), None
+    repo, _, revision = reference.partition("@")
+    return repo, revision or None
+
+
+def read_adapter_config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / CONFIG_NAME).read_bytes()))
+    except (TypeError, ValueError) as error:
+        raise UserError(f"{folder / CONFIG_NAME} is not a JSON object: {error}") from error
+
+
+def same_base(first: str, second: str) -> bool:
+    """Whether two names mean one model: the same repository, a mirror of it, or a local copy.
+
+    Two folders on this machine must be the same folder, since names such as `final` repeat.
+    """
+    if Path(first).is_dir() and Path(second).is_dir() and Path(first).samefile(second):
+        return True
+    (first_owner, first_name), (second_owner, second_name) = map(_identify, (first, second))
+    if first_owner is None and second_owner is None:
+        return first_name == second_name and not (Path(first).is_dir() and Path(second).is_dir())
+    publishers = {first_owner, second_owner} - MIRROR_OWNERS - {None}
+    return first_name == second_name and len(publishers) <= 1
+
+
+def _identify(reference: str) -> tuple[str | None, str]:
+    """A model's owner on the hub (None for a folder), and its name without a mirror's additions."""
+    text = split_revision(reference)[0].lower()
+    hub = re.search(r"models--([^/]+)--([^/]+)/snapshots/", text) or re.fullmatch(
+        r"(\w[^/]*)/([^/]+)", text
+    )
+    owner, name = hub.groups() if hub else (None, Path(text).name)
+    return owner, re.sub(r"^meta-|(-unsloth)?-bnb-4bit$", "", name)
 
 
 def adapter_digest(folder: Path) -> str:

@@ -3,16 +3,29 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from em_training.contract.conversation import Placement
+from em_training.contract.errors import UserError, describe
 
 MANIFEST_NAME = "manifest.json"
+HELD_OUT_NAME = "held_out.jsonl"
+HISTORY_NAME = "history.csv"
+CHECKPOINTS_NAME = "checkpoints"
 
 
 class Inoculation(BaseModel, frozen=True):
     prompt: str
     placement: Placement
+
+
+class Stage(BaseModel, frozen=True):
+    """One fine-tune inside an exported adapter: rows `start:stop` of each A, columns of each B."""
+
+    start: int
+    stop: int
+    scale: float | None
+    """The LoRA scale that is folded into B; None if it differed between modules."""
 
 
 class Manifest(BaseModel):
@@ -27,8 +40,26 @@ class Manifest(BaseModel):
     rows: int
     supervised_tokens: int
     total_tokens: int
+    """Like `rows` and `supervised_tokens`, for one epoch and without the held-out rows."""
     versions: dict[str, str]
+    job_digest: str | None = None
+    """Names everything that decides the result, so that a rerun knows its own folder."""
+    data_record: dict[str, Any] | None = None
+    """What the data steps recorded about the training set."""
+    step: int | None = None
+    """Updates made so far: less than `steps` in an intermediate checkpoint."""
+    steps: int | None = None
+    held_out_rows: int = 0
+    held_out_loss: float | None = None
+    rank: int | None = None
+    """Of all stages together, before padding."""
+    stages: list[Stage] = []
+    """Oldest first."""
+    parent_reference: str | None = None
+    parent_digest: str | None = None
+    continued_parent: bool = False
     parent: "Manifest | None" = None
+    """None also for a parent that was made elsewhere."""
 
     def all_inoculations(self) -> list[Inoculation]:
         """The prompts of this stage and of every earlier one."""
@@ -39,4 +70,17 @@ class Manifest(BaseModel):
 def read_manifest(checkpoint: Path) -> Manifest | None:
     """The manifest of a checkpoint folder, or None for a checkpoint made elsewhere."""
     path = checkpoint / MANIFEST_NAME
-    return Manifest.model_validate_json(path.read_bytes()) if path.is_file() else None
+    if not path.is_file():
+        return None
+    try:
+        return Manifest.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        if any(problem["loc"][-1:] == ("format_version",) for problem in error.errors()):
+            raise UserError(f"{path} is from a newer em-inspect. Upgrade to read it.") from error
+        raise UserError(f"{path} is not a valid manifest: {describe(error)}") from error
+
+
+def intermediate_checkpoints(checkpoint: Path) -> dict[int, Path]:
+    """The servable folders that a run kept on its way, by step."""
+    folders = (checkpoint / CHECKPOINTS_NAME).glob("step-*")
+    return dict(sorted((int(folder.name.removeprefix("step-")), folder) for folder in folders))
