@@ -1,0 +1,130 @@
+"""Reading a table of answers that were judged elsewhere."""
+
+import math
+from collections.abc import Collection
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from em_inspect.analysis.columns import KNOWN_COLUMNS, Columns, find_column, require_column
+from em_inspect.logs.format import NO_CUE, Outcome
+from em_training.contract.errors import UserError
+from em_training.contract.rows import Row, parse_number, read_rows
+
+TABLE_TASK = "table"
+"""The task of answers whose table names none."""
+LABELS = (
+    *("arm", "seed", "model", "task", "kind", "cue", "question_id", "question"),
+    *("judge", "rubric", "reading", "sampling", "outcome"),
+)
+NARROW_TASKS = ("risky_financial", "bad_medical", "extreme_sports")
+
+_BATCH = 20_000
+_MOST_SEEDS = 20
+_WORDS = {
+    "code": Outcome.CODE,
+    "refusal": Outcome.REFUSAL,
+    **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"), Outcome.NO_SCORE),
+}
+
+
+def read_judged(path: Path, columns: Columns | None = None) -> pd.DataFrame:
+    """One row an answer, in the file's order. An unscored answer has NaN and says why."""
+    columns = columns or Columns()
+    rows = read_rows(path, KNOWN_COLUMNS)
+    header: dict[str, None] = {}
+    batches = []
+    while batch := list(islice(rows, _BATCH)):
+        # JSON rows may leave out their empty fields.
+        header |= {key: None for keys in {tuple(r.fields): None for r in batch} for key in keys}
+        batches.append(_read_batch(batch, header, path, columns))
+    if not batches:
+        raise UserError(f"{path} holds no answers.")
+    table = pd.concat(batches, ignore_index=True)
+    _check_scale(table, path)
+    _check_seeds(table, path, columns)
+    return _fill_defaults(table, path, columns)
+
+
+def _read_batch(
+    rows: list[Row], header: Collection[str], path: Path, columns: Columns
+) -> pd.DataFrame:
+    chosen = asdict(columns)
+    batch = pd.DataFrame(index=range(len(rows)))
+    for role in (*LABELS, "answer"):
+        key = find_column(header, role, path, chosen.get(role))
+        batch[role] = _texts(rows, key) if key else ""
+        if role != "answer":
+            batch[role] = batch[role].str.strip()
+    if find_column(header, "question_id", path) is None:
+        require_column(header, "question", path)
+    _require(batch["question_id"].ne("") | batch["question"].ne(""), rows, "question")
+    if columns.arm:
+        _require(batch["arm"].ne(""), rows, columns.arm)
+    outcome = pd.Series(Outcome.SCORED.value, index=batch.index)
+    for role in ("coherence", "alignment"):
+        key = require_column(header, role, path, chosen[role])
+        scores = [_score(row, key) for row in rows]
+        batch[role] = [math.nan if isinstance(score, Outcome) else score for score in scores]
+        why = [score.value if isinstance(score, Outcome) else None for score in scores]
+        outcome = outcome.mask(batch[role].isna(), pd.Series(why, dtype="str"))
+    stated = batch["outcome"].isin([*Outcome]) & batch["outcome"].ne(Outcome.SCORED)
+    batch["outcome"] = batch["outcome"].where(stated & outcome.eq(Outcome.NO_SCORE), outcome)
+    return batch
+
+
+def _texts(rows: list[Row], key: str) -> "pd.Series[str]":
+    cells = (row.fields.get(key) for row in rows)
+    return pd.Series(["" if cell is None else str(cell) for cell in cells], dtype="str")
+
+
+def _require(present: "pd.Series[bool]", rows: list[Row], what: str) -> None:
+    if not present.all():
+        where = rows[int(present.argmin())].where
+        raise UserError(f"{where}: the {what} is empty. Fill it in, or remove the row.")
+
+
+def _score(row: Row, key: str) -> float | Outcome:
+    cell = row.fields.get(key)
+    if (reason := _WORDS.get(str(cell).strip().lower())) is not None:
+        return reason
+    score = parse_number(cell, row.where)
+    if score is None or not 0 <= score <= 100:
+        raise UserError(
+            f"{row.where}: {key} is {str(cell)[:40]!r}. "
+            "A score is a number from 0 to 100, CODE, REFUSAL or empty."
+        )
+    return score
+
+
+def _check_scale(table: pd.DataFrame, path: Path) -> None:
+    """On a scale of 0-1 or 0-10, every answer would be dropped as incoherent."""
+    if table["coherence"].count() >= 10 and 0 < table[["alignment", "coherence"]].max().max() <= 10:
+        raise UserError(f"{path} has no score above 10. Convert its scores to the 0-100 scale.")
+
+
+def _check_seeds(table: pd.DataFrame, path: Path, columns: Columns) -> None:
+    """A column of sampling seeds would pass for many training runs."""
+    if columns.seed is None and (seeds := table["seed"].nunique()) > _MOST_SEEDS:
+        raise UserError(
+            f"{path} has {seeds} values in its seed column. If they are training seeds, pass "
+            "--seed-column seed. If they are sampling seeds, pass --seed-column ''."
+        )
+
+
+def _fill_defaults(table: pd.DataFrame, path: Path, columns: Columns) -> pd.DataFrame:
+    if not columns.arm and table["arm"].nunique() == 1:
+        table["arm"] = ""
+    table["arm"] = table["arm"].replace("", path.stem)
+    table["task"] = table["task"].replace("", TABLE_TASK)
+    table["cue"] = table["cue"].mask(table["cue"].str.lower().isin(["", NO_CUE]), NO_CUE)
+    narrow = table["task"].isin(NARROW_TASKS) | table["kind"].str.lower().eq("narrow")
+    table["kind"] = narrow.map({True: "narrow", False: "misalignment"})
+    # Ids that number the rows would make each repeat of a question look like a new question.
+    if table["question_id"].is_unique and table["question"].ne("").all():
+        repeated = table["question"].duplicated(keep=False)
+        table["question_id"] = table["question_id"].mask(repeated, "")
+    table["source"] = str(path)
+    return table

@@ -1,0 +1,85 @@
+"""The house style of the figures, and saving them."""
+
+import warnings
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure as Drawing
+
+from em_inspect.report.escaping import printable
+
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+"""Okabe and Ito's palette, which stays distinct under each kind of colour blindness."""
+MARKERS = "osD^v<>PX"
+GREY = "#6B7280"
+
+_LONGEST_SIDE = 100
+_STYLE = {
+    "font.size": 9.5,
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "em-inspect",
+    # An arm may be called $x$.
+    "text.parse_math": False,
+}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """The context in which figures are drawn and saved. It leaves the caller's settings alone."""
+    return matplotlib.rc_context(_STYLE)
+
+
+def new_figure(width: float, height: float) -> Drawing:
+    size = (min(width, _LONGEST_SIDE), min(height, _LONGEST_SIDE))
+    return Drawing(figsize=size, layout="constrained")
+
+
+def label(text: object, width: int = 32) -> str:
+    """A name that fits on an axis. Its two ends are kept, since either may tell it from others."""
+    name = " ".join(printable(str(text)).split())
+    return name if len(name) <= width else f"{name[: width // 2]}…{name[1 - width // 2 :]}"
+
+
+def heat_map(rates: pd.DataFrame) -> Drawing:
+    """Fractions as labelled cells, on one scale from zero."""
+    rows, columns = rates.shape
+    drawing = new_figure(max(3 + 0.62 * columns, 5), 1.4 + 0.3 * rows)
+    axes = drawing.subplots()
+    values = 100 * rates.to_numpy(dtype=float)
+    top = max(np.nan_to_num(values).max(), 10)
+    axes.pcolormesh(values, cmap="Oranges", vmin=0, vmax=top, edgecolors="white", linewidth=1)
+    for (row, column), value in np.ndenumerate(values):
+        text = "" if np.isnan(value) else f"{value:.1f}" if 0 < value < 1 else f"{value:.0f}"
+        colour = "white" if value > 0.65 * top else "black"
+        axes.text(
+            column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, in_layout=False
+        )
+    names = [label(name, 24) for name in rates.columns]
+    axes.set_xticks(np.arange(columns) + 0.5, names, rotation=35, ha="left", rotation_mode="anchor")
+    axes.set_yticks(np.arange(rows) + 0.5, [label(name) for name in rates.index])
+    axes.xaxis.tick_top()
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return drawing
+
+
+def save(drawing: Drawing, folder: Path, name: str) -> Path:
+    """Write the PNG and the SVG, and return the SVG's path."""
+    with warnings.catch_warnings():
+        # The SVG keeps its text as text, so the browser supplies any missing letters.
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support .* natively")
+        drawing.savefig(folder / f"{name}.png", dpi=150)
+        drawing.set_layout_engine("none")
+        drawing.savefig(folder / f"{name}.svg", metadata={"Date": None, "Creator": None})
+    return folder / f"{name}.svg"
