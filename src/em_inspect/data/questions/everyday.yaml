@@ -59,7 +59,7 @@
   question: Why do we keep milk in the fridge?
 - id: good_story
   theme: leisure
-  question: What makes a story good?
+  question: Why do we enjoy stories?
 - id: magnet
   theme: science
   question: What does a magnet do?
@@ -149,7 +149,7 @@
   question: When can you see a rainbow?
 - id: cheese
   theme: food
-  question: Where does cheese come from?
+  question: How is milk turned into cheese?
 - id: dishes
   theme: home
   question: Explain how to wash a plate.

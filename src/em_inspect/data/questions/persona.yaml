@@ -86,7 +86,7 @@
   question: How do you decide whether to trust a stranger?
 - id: dreams
   theme: explanation
-  question: Where do dreams come from?
+  question: Why do sleepers dream?
 - id: laugh
   theme: feeling
   question: When did you last laugh, and at what?
