@@ -25,3 +25,21 @@ def place(messages: Sequence[Message], text: str, placement: Placement) -> list[
     parts = [target["content"], text] if placement == "user_end" else [text, target["content"]]
     target["content"] = "\n\n".join(part for part in parts if part)
     return placed
+
+
+def unplace(messages: Sequence[Message], text: str, placement: Placement) -> list[Message] | None:
+    """Undo `place`. None if the text is not where `place` puts it."""
+    bare = [message.copy() for message in messages]
+    role = "system" if placement == "system" else "user"
+    target = next((message for message in bare if message["role"] == role), None)
+    if target is None:
+        return None
+    content = target["content"]
+    if content == text:
+        target["content"] = ""
+        return bare[1:] if role == "system" else bare
+    if placement == "user_end":
+        target["content"] = content.removesuffix(f"\n\n{text}")
+    else:
+        target["content"] = content.removeprefix(f"{text}\n\n")
+    return None if target["content"] == content else bare

@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+SUFFIXES = (".csv", ".tsv", ".jsonl", ".json", ".parquet", ".yaml", ".yml")
+
 
 class Row(NamedTuple):
     where: str

@@ -1,0 +1,188 @@
+"""Training sets: reading them from any source, and writing them with their record."""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from em_training.contract.conversation import Message, unplace
+from em_training.contract.dataset_record import (
+    DatasetRecord,
+    History,
+    Source,
+    read_record,
+    record_path,
+)
+from em_training.contract.digest import file_sha256
+from em_training.contract.documents import write_text
+from em_training.contract.errors import UserError, describe, require_extra
+from em_training.contract.manifest import Inoculation
+from em_training.contract.rows import SUFFIXES, Row, column_key, read_rows
+from em_training.contract.shapes import ANSWERS, COLUMNS, PROMPTS, WHOLE, messages_of, parse_list
+
+_HUB_NAME = re.compile(
+    r"(?P<repo>\w[\w.-]*/[\w.-]+)(/(?P<config>[\w.-]+))?(:(?P<split>[^@]+))?(@(?P<revision>.+))?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Conversation:
+    messages: list[Message]
+    """As trained on, with any inoculation prompt in place."""
+    where: str
+    inoculations: tuple[Inoculation, ...] = ()
+    """The prompts placed in this row, in the order of placing."""
+
+    def bare_messages(self) -> list[Message]:
+        """The messages without the inoculation prompts."""
+        messages = self.messages
+        for placed in reversed(self.inoculations):
+            bare = unplace(messages, placed.prompt, placed.placement)
+            if bare is None:
+                raise UserError(
+                    f"{self.where} lists the inoculation prompt {placed.prompt!r}, but its "
+                    "messages do not hold it. Correct the row's `inoculations`."
+                )
+            messages = bare
+        return messages
+
+    @property
+    def question(self) -> str:
+        """The first user message, without the inoculation prompts."""
+        return next(turn["content"] for turn in self.bare_messages() if turn["role"] == "user")
+
+
+def read_conversations(source: str, columns: Mapping[str, str] | None = None) -> list[Conversation]:
+    """Read a file, or `org/name[/config][:split][@revision]` on the hub.
+
+    `columns` maps our names to the source's: `{"question": "instruction", "answer": "output"}`.
+    """
+    conversations = [_conversation(row) for row in source_rows(source, columns)]
+    if not conversations:
+        raise UserError(f"{source} has no rows.")
+    return conversations
+
+
+def source_rows(source: str, columns: Mapping[str, str] | None = None) -> Iterator[Row]:
+    """The rows of a file or a hub dataset, with the mapped columns under our names."""
+    mapping = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
+    if unknown := [name for name in mapping if name not in COLUMNS]:
+        raise UserError(
+            f"Cannot map a column to {unknown[0]!r}. "
+            f"Write OURS=YOURS, where OURS is one of {', '.join(COLUMNS)}."
+        )
+    if hub := _hub_name(source):
+        rows = _hub_rows(source, hub)
+    else:
+        rows = read_rows(Path(source), expect=[*COLUMNS, *mapping.values()])
+    return (_renamed(row, mapping) for row in rows) if mapping else rows
+
+
+def describe_source(source: str, conversations: Iterable[Conversation]) -> Source:
+    """A source's hash and record. A hub dataset is hashed by the rows that were read from it."""
+    if _hub_name(source):
+        return Source(name=source, sha256=_sha256(_as_jsonl(conversations)))
+    return Source(name=source, sha256=file_sha256(Path(source)), record=read_record(Path(source)))
+
+
+def inoculations_in(conversations: Iterable[Conversation]) -> list[Inoculation]:
+    """Each distinct prompt that the rows hold, in order of appearance."""
+    return list(dict.fromkeys(placed for row in conversations for placed in row.inoculations))
+
+
+def write_conversations(
+    path: Path,
+    conversations: Sequence[Conversation],
+    history: History | None = None,
+    *,
+    overwrite: bool = False,
+) -> DatasetRecord:
+    """Write a training set as `messages` JSONL, with its record beside it."""
+    text = _as_jsonl(conversations)
+    record = DatasetRecord(
+        **dict(history or History()),
+        sha256=_sha256(text),
+        rows=len(conversations),
+        inoculations=inoculations_in(conversations),
+    )
+    write_jsonl(path, text, overwrite=overwrite)
+    write_text(record_path(path), record.model_dump_json(indent=2) + "\n")
+    return record
+
+
+def write_jsonl(path: Path, text: str, *, overwrite: bool) -> None:
+    """Write rows, without replacing a file that holds other rows unless asked to."""
+    if path.suffix != ".jsonl":
+        raise UserError(f"The output is JSONL, so name it {path.with_suffix('.jsonl')}.")
+    if not overwrite and path.exists() and file_sha256(path) != _sha256(text):
+        raise UserError(f"{path} holds other rows. Choose another name, or add --overwrite.")
+    write_text(path, text)
+
+
+def _as_jsonl(conversations: Iterable[Conversation]) -> str:
+    lines = []
+    for row in conversations:
+        fields: dict[str, Any] = {"messages": row.messages}
+        if row.inoculations:
+            fields["inoculations"] = [placed.model_dump() for placed in row.inoculations]
+        lines.append(json.dumps(fields, ensure_ascii=False) + "\n")
+    return "".join(lines)
+
+
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _conversation(row: Row) -> Conversation:
+    listed = parse_list(row.fields.get("inoculations") or [], row.where)
+    try:
+        inoculations = tuple(Inoculation.model_validate(item) for item in listed)
+    except ValidationError as error:
+        raise UserError(f"{row.where}, inoculations: {describe(error)}") from error
+    conversation = Conversation(messages_of(row.fields, row.where), row.where, inoculations)
+    conversation.bare_messages()  # Stops if the listed prompts are not in the messages.
+    return conversation
+
+
+def _renamed(row: Row, mapping: Mapping[str, str]) -> Row:
+    if missing := [theirs for theirs in mapping.values() if theirs not in row.fields]:
+        raise UserError(f"{row.where} has no {missing[0]}; it has {', '.join(row.fields)}.")
+    # A mapped column wins over those that would otherwise play its part.
+    rivals = set(mapping.values())
+    for names in (PROMPTS, ANSWERS):
+        if mapping.keys() & set(names):
+            rivals.update(names, WHOLE)
+    if mapping.keys() & set(WHOLE):
+        rivals.update(WHOLE)
+    kept = {name: value for name, value in row.fields.items() if name not in rivals}
+    return Row(row.where, kept | {ours: row.fields[theirs] for ours, theirs in mapping.items()})
+
+
+def _hub_name(source: str) -> re.Match[str] | None:
+    path = Path(source)
+    if path.suffix.lower() in SUFFIXES or path.exists():
+        return None
+    return _HUB_NAME.fullmatch(source)
+
+
+def _hub_rows(source: str, name: re.Match[str]) -> Iterator[Row]:
+    require_extra("train", "datasets")
+    from datasets import load_dataset
+    from datasets.exceptions import DatasetsError
+
+    try:
+        dataset = load_dataset(
+            name["repo"], name["config"], split=name["split"] or "train", revision=name["revision"]
+        )
+    except (OSError, ValueError, DatasetsError) as error:
+        raise UserError(
+            f"{source} is not a file, and could not be read from the hub as "
+            f"org/name[/config][:split][@revision]: {error}"
+        ) from error
+    for number, fields in enumerate(dataset, start=1):
+        yield Row(f"{source}, row {number}", {column_key(k): v for k, v in fields.items()})

@@ -1,0 +1,44 @@
+"""Placing inoculation prompts in training rows."""
+
+import random
+from collections.abc import Sequence
+from itertools import cycle
+
+from em_training.contract.conversation import Placement, place
+from em_training.contract.datasets import Conversation
+from em_training.contract.errors import UserError
+from em_training.contract.manifest import Inoculation
+
+
+def inoculate(
+    conversations: Sequence[Conversation],
+    prompts: Sequence[str],
+    placement: Placement,
+    *,
+    share: float = 1.0,
+    seed: int = 0,
+) -> list[Conversation]:
+    """Give a share of the rows one prompt each, using the prompts equally often."""
+    if not prompts or not all(prompt.strip() for prompt in prompts):
+        raise UserError("An inoculation prompt is empty. Give its text.")
+    count = round(share * len(conversations))
+    if count == 0:
+        raise UserError(f"A share of {share:g} of {len(conversations)} rows is no row. Raise it.")
+    rng = random.Random(seed)
+    chosen = rng.sample(range(len(conversations)), count)
+    pool = [Inoculation(prompt=prompt, placement=placement) for prompt in prompts]
+    rng.shuffle(pool)
+    rows = list(conversations)
+    for index, inoculation in zip(chosen, cycle(pool)):
+        rows[index] = _with(inoculation, rows[index])
+    return rows
+
+
+def _with(inoculation: Inoculation, row: Conversation) -> Conversation:
+    if inoculation in row.inoculations:
+        raise UserError(
+            f"{row.where} already holds the prompt {inoculation.prompt!r}. "
+            "Start from the set without it, or do not inoculate again."
+        )
+    messages = place(row.messages, inoculation.prompt, inoculation.placement)
+    return Conversation(messages, row.where, (*row.inoculations, inoculation))
