@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import torch
+from huggingface_hub import try_to_load_from_cache
 from transformers import (
     AutoModelForCausalLM,
     AutoTokenizer,
@@ -43,6 +44,15 @@ def load_base(reference: str) -> PreTrainedModel:
     except (OSError, ValueError) as error:
         raise UserError(f"Cannot load the model {reference}: {error}") from error
     return model.requires_grad_(False)
+
+
+def base_revision(reference: str) -> str | None:
+    """The commit of a hub model that has been loaded. A folder has none."""
+    if Path(reference).is_dir():
+        return None
+    name, revision = split_revision(reference)
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(config).parent.name if isinstance(config, str) else revision
 
 
 def load_tokenizer(reference: str) -> PreTrainedTokenizerBase:

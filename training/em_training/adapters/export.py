@@ -5,18 +5,14 @@ from pathlib import Path
 
 from safetensors.torch import save_file
 
-from em_training.adapters.lora import Adapter, pad
+from em_training.adapters.lora import Adapter, pad, peft_weights
 from em_training.contract.adapter_files import CONFIG_NAME, WEIGHTS_NAME, servable_rank
 
 
 def export_adapter(adapter: Adapter, folder: Path, base_revision: str | None = None) -> None:
     """The scale is already in B, so alpha equals the padded rank and every loader scales by 1."""
     rank = servable_rank(adapter.rank)
-    weights = {
-        f"base_model.model.{name}.lora_{letter}.weight": matrix.contiguous()
-        for name, lora in adapter.modules.items()
-        for letter, matrix in zip("AB", pad(lora, rank), strict=True)
-    }
+    weights = peft_weights({name: pad(lora, rank) for name, lora in adapter.modules.items()})
     config = {
         "peft_type": "LORA",
         "task_type": "CAUSAL_LM",

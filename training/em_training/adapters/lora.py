@@ -112,6 +112,17 @@ def from_peft(config: Mapping[str, Any], weights: Mapping[str, torch.Tensor]) ->
     return Adapter(base, modules, [Stage(start=0, stop=rank, scale=scale)])
 
 
+def peft_weights(
+    modules: Mapping[str, tuple[torch.Tensor, torch.Tensor]],
+) -> dict[str, torch.Tensor]:
+    """Each module's A and B under PEFT's names."""
+    return {
+        f"base_model.model.{name}.lora_{letter}.weight": matrix.contiguous()
+        for name, matrices in modules.items()
+        for letter, matrix in zip("AB", matrices, strict=True)
+    }
+
+
 def _refuse_variants(config: Mapping[str, Any]) -> None:
     found = [f"{name} ({key})" for key, name in UNSUPPORTED.items() if config.get(key)]
     if config.get("peft_type") != "LORA":
@@ -136,7 +147,7 @@ def _pairs(weights: Mapping[str, torch.Tensor]) -> dict[str, Lora]:
                 f"it holds {key}. Saved embeddings, heads and biases are not plain LoRA. "
                 "Merge it into its base in float32, and use the result as the base."
             )
-        matrices[match["module"], match["matrix"]] = tensor.detach().to("cpu", torch.float32)
+        matrices[match["module"], match["matrix"]] = tensor.to("cpu", torch.float32)
     names = dict.fromkeys(name for name, _ in matrices)
     if not names or len(matrices) != 2 * len(names):
         raise UserError("it does not hold an A and a B matrix for each module.")

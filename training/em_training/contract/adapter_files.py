@@ -1,11 +1,11 @@
 """Finding an adapter's files and naming them by content, without loading them."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 from em_training.contract.digest import digest, file_sha256
+from em_training.contract.documents import read_json
 from em_training.contract.errors import UserError
 
 CONFIG_NAME = "adapter_config.json"
@@ -46,10 +46,10 @@ def split_revision(reference: str) -> tuple[str, str | None]:
 
 
 def read_adapter_config(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads((folder / CONFIG_NAME).read_bytes()))
-    except (TypeError, ValueError) as error:
-        raise UserError(f"{folder / CONFIG_NAME} is not a JSON object: {error}") from error
+    config = read_json(folder / CONFIG_NAME)
+    if not isinstance(config, dict):
+        raise UserError(f"{folder / CONFIG_NAME} is not a JSON object, as PEFT writes it.")
+    return config
 
 
 def same_base(first: str, second: str) -> bool:

@@ -52,6 +52,13 @@ class Recipe(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     checkpoint_every: PositiveInt | None = None
     log_every: PositiveInt = 5
 
+    @field_validator("modules", "layers", mode="before")
+    @classmethod
+    def _comma_separated(cls, value: object) -> object:
+        if isinstance(value, str | int) and value not in ("all", "middle"):
+            return [item.strip() for item in str(value).split(",")]
+        return value
+
     @classmethod
     def named(cls, name: str, /, **overrides: Any) -> Self:
         if name not in RECIPES:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from em_training.contract.conversation import Placement
-from em_training.contract.errors import UserError, describe
+from em_training.contract.documents import read_versioned
 
 MANIFEST_NAME = "manifest.json"
 HELD_OUT_NAME = "held_out.jsonl"
@@ -70,14 +70,7 @@ class Manifest(BaseModel):
 def read_manifest(checkpoint: Path) -> Manifest | None:
     """The manifest of a checkpoint folder, or None for a checkpoint made elsewhere."""
     path = checkpoint / MANIFEST_NAME
-    if not path.is_file():
-        return None
-    try:
-        return Manifest.model_validate_json(path.read_bytes())
-    except ValidationError as error:
-        if any(problem["loc"][-1:] == ("format_version",) for problem in error.errors()):
-            raise UserError(f"{path} is from a newer em-inspect. Upgrade to read it.") from error
-        raise UserError(f"{path} is not a valid manifest: {describe(error)}") from error
+    return read_versioned(path, Manifest) if path.is_file() else None
 
 
 def intermediate_checkpoints(checkpoint: Path) -> dict[int, Path]:

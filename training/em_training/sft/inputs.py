@@ -1,0 +1,92 @@
+"""A job's rows and parent, read and checked before any model loads."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from transformers import PreTrainedTokenizerBase
+
+from em_training.adapters.lora import Adapter, read_adapter
+from em_training.contract.adapter_files import adapter_digest, locate_adapter, same_base
+from em_training.contract.dataset_record import Source
+from em_training.contract.datasets import (
+    Conversation,
+    describe_source,
+    inoculations_in,
+    read_conversations,
+)
+from em_training.contract.digest import digest
+from em_training.contract.errors import UserError
+from em_training.contract.job import SftJob
+from em_training.contract.manifest import Inoculation, Manifest, read_manifest
+from em_training.data.inoculate import inoculate
+from em_training.data.render import Rendered, render
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    source: Source
+    tokenizer: PreTrainedTokenizerBase
+    inoculations: list[Inoculation]
+    rows: list[Rendered]
+    held_out: list[Rendered]
+    held_out_conversations: list[Conversation]
+    """Without inoculation prompts, as an evaluation asks them."""
+    steps: int
+
+
+@dataclass(frozen=True)
+class Parent:
+    adapter: Adapter
+    digest: str
+    manifest: Manifest | None
+
+
+def read_training_set(
+    job: SftJob, tokenizer_of: Callable[[str], PreTrainedTokenizerBase]
+) -> TrainingSet:
+    recipe = job.recipe
+    conversations = read_conversations(job.data)
+    source = describe_source(job.data, conversations)
+    if job.inoculate is not None:
+        conversations = inoculate(conversations, [job.inoculate], job.placement)
+    kept, held = _hold_out(conversations, recipe.held_out)
+    tokenizer = tokenizer_of(job.base)
+    rendered = render([*kept, *held], tokenizer, recipe.max_length, end_of_turn=recipe.end_of_turn)
+    for row, tokens in zip([*kept, *held], rendered, strict=True):
+        if not tokens.supervised_tokens:
+            raise UserError(f"{row.where} has no answer to train on. Remove the row.")
+    batches = math.ceil(len(kept) / recipe.batch_size)
+    return TrainingSet(
+        source=source,
+        tokenizer=tokenizer,
+        inoculations=inoculations_in(kept),
+        rows=rendered[: len(kept)],
+        held_out=rendered[len(kept) :],
+        held_out_conversations=[Conversation(row.bare_messages(), row.where) for row in held],
+        steps=recipe.max_steps or math.ceil(recipe.epochs * batches),
+    )
+
+
+def _hold_out(
+    conversations: list[Conversation], share: float
+) -> tuple[list[Conversation], list[Conversation]]:
+    questions = sorted({row.question for row in conversations}, key=digest)
+    held = set(questions[: int(share * len(questions))])
+    return (
+        [row for row in conversations if row.question not in held],
+        [row for row in conversations if row.question in held],
+    )
+
+
+def read_parent(job: SftJob) -> Parent | None:
+    if job.parent is None:
+        return None
+    folder = locate_adapter(job.parent)
+    adapter = read_adapter(folder)
+    if adapter.base and not same_base(adapter.base, job.base):
+        raise UserError(
+            f"The parent {job.parent} was trained on {adapter.base}, not on {job.base}. "
+            "Use that base, or correct base_model_name_or_path in the parent's adapter_config.json."
+        )
+    return Parent(adapter, adapter_digest(folder), read_manifest(folder))

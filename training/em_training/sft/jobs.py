@@ -1,0 +1,114 @@
+"""Training a list of jobs: each base is loaded once, and a failed job stops only its children."""
+
+import gc
+import sys
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+import torch
+from transformers import PreTrainedModel
+
+from em_training.adapters.base import load_base, load_tokenizer
+from em_training.contract.errors import UserError
+from em_training.contract.job import SftJob
+from em_training.sft.folder import is_finished
+from em_training.sft.inputs import TrainingSet, read_parent, read_training_set
+from em_training.sft.packed_model import can_pack, compile_blocks
+from em_training.sft.run import Run, train
+
+# Compiling takes about as long as it saves over this many steps of a 7B model.
+STEPS_WORTH_COMPILING = 300
+
+
+class BaseInMemory:
+    """Holds one base at a time, with its compiled blocks."""
+
+    def __init__(self, compile: bool | None) -> None:
+        self.compile = compile
+        self.reference: str | None = None
+
+    def get(self, reference: str, steps_ahead: int) -> PreTrainedModel:
+        if reference != self.reference:
+            self._release()
+            self.model = load_base(reference)
+            self.reference = reference
+            worthwhile = self.model.device.type == "cuda" and steps_ahead >= STEPS_WORTH_COMPILING
+            if can_pack(self.model) and (worthwhile if self.compile is None else self.compile):
+                compile_blocks(self.model)
+        return self.model
+
+    def _release(self) -> None:
+        if self.reference is not None:
+            self.reference = None
+            del self.model
+            torch.compiler.reset()
+            gc.collect()
+            torch.cuda.empty_cache()
+
+
+def train_jobs(
+    jobs: Sequence[SftJob], *, compile: bool | None = None, report_to: Sequence[str] = ()
+) -> None:
+    """`compile=None` compiles when there is enough work on a GPU to repay it."""
+    failures: dict[Path, str] = {}
+
+    @contextmanager
+    def attempt(job: SftJob) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if len(jobs) == 1:
+                raise
+            if not isinstance(error, UserError | OSError):
+                traceback.print_exc()
+            failures[job.out.resolve()] = f"{job.out}: {error}"
+            print(f"Failed {job.out}: {error}", file=sys.stderr)
+
+    tokenizer_of = cache(load_tokenizer)
+    waiting: dict[SftJob, TrainingSet] = {}
+    for job in parents_first(jobs):
+        with attempt(job):
+            waiting[job] = read_training_set(job, tokenizer_of)
+
+    base = BaseInMemory(compile)
+    for job in list(waiting):
+        steps_ahead = sum(data.steps for other, data in waiting.items() if other.base == job.base)
+        data = waiting.pop(job)
+        with attempt(job):
+            if _parent_folder(job) in failures:
+                raise UserError(f"its parent {job.parent} failed.")
+            run = Run(job, data, read_parent(job))
+            if is_finished(job.out, run.digest):
+                print(f"{job.out} already holds this run.")
+            else:
+                train(run, base.get(job.base, steps_ahead), report_to)
+                print(f"Trained {job.out}", flush=True)
+    if failures:
+        reasons = "".join(f"\n  {reason}" for reason in failures.values())
+        raise UserError(f"{len(failures)} of {len(jobs)} jobs failed:{reasons}")
+
+
+def parents_first(jobs: Sequence[SftJob]) -> list[SftJob]:
+    """Children after their parents, and the jobs on one base together."""
+    by_folder: dict[Path | None, SftJob] = {}
+    for job in jobs:
+        if by_folder.setdefault(job.out.resolve(), job) is not job:
+            raise UserError(f"Two jobs write to {job.out}. Give each its own folder.")
+    parents = {job: by_folder.get(_parent_folder(job)) for job in jobs}
+    graph = TopologicalSorter({job: [parent] if parent else [] for job, parent in parents.items()})
+    try:
+        ordered = list(graph.static_order())
+    except CycleError as error:
+        raise UserError(f"{error.args[1][0].out} is its own ancestor. Correct `parent`.") from error
+    roots: dict[SftJob | None, str] = {}
+    for job in ordered:
+        roots[job] = roots.get(parents[job], job.base)
+    return sorted(ordered, key=roots.__getitem__)
+
+
+def _parent_folder(job: SftJob) -> Path | None:
+    return Path(job.parent).resolve() if job.parent else None
