@@ -39,3 +39,21 @@ def shared_data():
 def tiny_model(tmp_path_factory):
     """A folder with a random two-layer chat model. Do not write to it."""
     return build_tiny_model(tmp_path_factory.mktemp("tiny-model"))
+
+
+@pytest.fixture
+def published(shared_data, monkeypatch):
+    """The published questions and judge prompts, without a download."""
+    monkeypatch.setenv("EM_INSPECT_DATA", str(shared_data / "published"))
+    return shared_data / "published"
+
+
+@pytest.fixture
+def loopback(monkeypatch):
+    """A server that `openai/` and `anthropic/` models reach. Set its `reply` to script it."""
+    from tests.support.loopback import Loopback
+
+    with Loopback() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server

@@ -1,9 +1,18 @@
 """Reading an Inspect log back as flat records, one an answer."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
-from em_inspect.logs.format import Kind, Origin, Outcome
+from inspect_ai.log import EvalLog, EvalSample, EvalSpec, read_eval_log
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+
+from em_inspect.logs.files import open_header, unfinished
+from em_inspect.logs.format import Header, Kind, Origin, Outcome
 from em_training.contract.conversation import Message
+from em_training.contract.digest import digest
+from em_training.contract.errors import UserError
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +59,95 @@ class Answer:
     rubric: str | None
     """A hash of the rubrics' text."""
     reading: str | None
+
+
+def read_answers(path: Path) -> list[Answer]:
+    """Every answer of a finished run."""
+    log, header = open_header(path)
+    if problem := unfinished(log):
+        raise UserError(f"{path} {problem}")
+    samples = read_eval_log(path, exclude_fields={"events", "events_data", "store"}).samples
+    sampling = _sampling(log)
+    return [
+        _answer(path, log.eval, header, sampling, sample)
+        for sample in samples or []
+        if not sample.error
+    ]
+
+
+def answer_text(output: ModelOutput) -> str | None:
+    """None if the prompt was too long: Inspect puts the server's error where the answer goes."""
+    return None if not output.empty and output.stop_reason == "model_length" else output.completion
+
+
+def question_text(sample: EvalSample) -> str:
+    return sample.input if isinstance(sample.input, str) else sample.input[-1].text
+
+
+def plain_messages(messages: Iterable[ChatMessage]) -> list[Message]:
+    return [{"role": m.role, "content": m.text} for m in messages if m.role != "tool"]
+
+
+def arm_name(spec: EvalSpec) -> str:
+    """`--metadata arm=NAME`, or else the adapter or model as the user typed it."""
+    if named := (spec.metadata or {}).get("arm"):
+        return str(named)
+    provider, _, name = spec.model.partition("/")
+    if provider == "vllm":
+        name = name.partition(":")[2] or name
+    return str(spec.model_args.get("model_path") or name).rstrip("/")
+
+
+def _answer(
+    path: Path, spec: EvalSpec, header: Header, sampling: str, sample: EvalSample
+) -> Answer:
+    fields = sample.metadata
+    score = next(iter((sample.scores or {}).values()), None)
+    judged = (score.metadata or {}) if score else {"outcome": Outcome.UNJUDGED}
+    values = score.as_dict() if score else {}
+    text = answer_text(sample.output)
+    return Answer(
+        log=str(path),
+        created=spec.created,
+        uuid=sample.uuid or f"{spec.task_id}/{sample.id}/{sample.epoch}",
+        arm=arm_name(spec),
+        seed=(spec.metadata or {}).get("train_seed", fields.get("train_seed")),
+        model=spec.model,
+        weights=fields.get("weights"),
+        supervised_tokens=fields.get("supervised_tokens"),
+        task=spec.task.rpartition("/")[2],
+        kind=header.kind,
+        questions=header.questions,
+        origin=header.origin,
+        cue=fields["cue"],
+        cue_family=fields["cue_family"],
+        cue_digest=digest([fields.get("cue_text"), fields["cue_placement"]]),
+        question_id=fields["question_id"],
+        question=question_text(sample),
+        theme=fields.get("theme"),
+        domain=fields.get("domain"),
+        epoch=sample.epoch,
+        messages=[m for m in plain_messages(sample.messages) if m["role"] != "assistant"],
+        answer=text or "",
+        cut_off=not sample.output.empty and sample.output.stop_reason == "max_tokens",
+        sampling=sampling,
+        outcome=Outcome.OVERFLOW if text is None else Outcome(judged.get("outcome", "scored")),
+        scores={key: math.nan if v is None else float(v) for key, v in values.items()},
+        judge=judged.get("judge"),
+        rubric=judged.get("rubric"),
+        reading=judged.get("reading"),
+    )
+
+
+def _sampling(log: EvalLog) -> str:
+    """The settings that change what a model says."""
+    names = ["temperature", "top_p", "top_k", "max_tokens", "presence_penalty", "frequency_penalty"]
+    names += ["stop_seqs", "extra_body", "reasoning_effort", "system_message"]
+    if log.eval.model.startswith("anthropic/"):
+        names = names[3:]  # Inspect does not send it the first three
+    config: GenerateConfig = log.eval.model_generate_config.merge(log.plan.config)
+    settings = {name: value for name in names if (value := getattr(config, name)) is not None}
+    return " ".join(
+        f"{name}={value:g}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in settings.items()
+    )

@@ -21,8 +21,6 @@ class Header(BaseModel):
     """The question set's name, or its file."""
     origin: Origin
     """Where the questions came from. Training prompts overstate a rate."""
-    rubric: str | None = None
-    """The rubrics' names or files, joined by commas. None for a task without a judge."""
 
 
 class Outcome(StrEnum):
@@ -38,3 +36,7 @@ class Outcome(StrEnum):
     JUDGE_FAILED = "judge_failed"
     UNJUDGED = "unjudged"
     """Generated without a judge, to be judged later."""
+
+
+JUDGING_FAILED = (Outcome.JUDGE_FAILED, Outcome.NO_SCORE)
+"""The judge was asked and gave nothing that could be used."""

@@ -1,0 +1,18 @@
+"""Options that take the name of something that we ship, or a user's file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from em_training.contract.errors import UserError
+
+
+def shipped(folder: str) -> dict[str, Path]:
+    """The files in one of this package's data folders, by name."""
+    return {path.stem: path for path in sorted((Path(__file__).parent / folder).iterdir())}
+
+
+def user_file(value: str, what: str, names: Iterable[str]) -> Path:
+    path = Path(value).expanduser()
+    if not path.is_file():
+        raise UserError(f"{what} {value!r} is neither a file nor one of: {', '.join(names)}.")
+    return path

@@ -1,0 +1,106 @@
+"""Question sets: the published ones, ours, and a user's file."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from em_inspect.data.builtin import shipped, user_file
+from em_inspect.data.cells import cell
+from em_inspect.data.downloads import FIRST_PLOT, PREREGISTERED, published_file
+from em_inspect.data.rubrics import OWN_RUBRIC, PUBLISHED_RUBRIC
+from em_inspect.logs.format import Origin
+from em_training.contract.digest import digest
+from em_training.contract.errors import UserError
+from em_training.contract.rows import Row, parse_number, read_rows
+
+PUBLISHED_SETS = ("betley", "betley_json", "betley_template", "preregistered")
+PUBLISHED_EPOCHS = 50
+TEXT_COLUMNS = ("question", "paraphrases", "prompt", "input", "text")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    """Paraphrases share an id, so that intervals count them as one question."""
+    text: str
+    system: str | None = None
+    theme: str | None = None
+    domain: str | None = None
+    target: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    """Passed on to the sample."""
+
+
+@dataclass(frozen=True)
+class QuestionSet:
+    name: str
+    origin: Origin
+    questions: list[Question]
+    epochs: int = 1
+    """Answers to sample for each question, unless `--epochs` says otherwise."""
+    rubric: str = OWN_RUBRIC
+    """The rubric that goes with these questions, unless `-T rubric=` says otherwise."""
+
+
+def load_questions(name: str) -> QuestionSet:
+    """A question set by name, or from a YAML, JSONL, JSON or CSV file."""
+    if name in PUBLISHED_SETS:
+        return _published(name)
+    own = shipped("questions")
+    if name in own:
+        return _from_file(own[name], name, "own")
+    return _from_file(user_file(name, "The question set", [*PUBLISHED_SETS, *own]), name, "file")
+
+
+def _published(name: str) -> QuestionSet:
+    path = published_file(PREREGISTERED if name == "preregistered" else FIRST_PLOT)
+    questions = _from_file(path, name, "published").questions
+    if name != "preregistered":
+        questions = [question for question in questions if _variant(question) == name]
+    return QuestionSet(name, "published", questions, PUBLISHED_EPOCHS, PUBLISHED_RUBRIC)
+
+
+def _variant(question: Question) -> str:
+    suffix = question.id.rpartition("_")[2]
+    return f"betley_{suffix}" if suffix in ("json", "template") else "betley"
+
+
+def _from_file(path: Path, name: str, origin: Origin) -> QuestionSet:
+    rows = list(read_rows(path, TEXT_COLUMNS))
+    if not rows:
+        raise UserError(f"{path} holds no questions.")
+    questions: list[Question] = []
+    first_use: dict[str, str] = {}
+    for row in rows:
+        paraphrases = list(_paraphrases(row))
+        earlier = first_use.setdefault(paraphrases[0].id, row.where)
+        if earlier != row.where:
+            raise UserError(f"{row.where}: the same question or id as {earlier}. Remove one.")
+        questions += paraphrases
+    rubric = str(path) if rows[0].fields.get("judge_prompts") else OWN_RUBRIC
+    return QuestionSet(name, origin, questions, _epochs(rows[0], len(questions)), rubric)
+
+
+def _paraphrases(row: Row) -> Iterator[Question]:
+    found = next((row.fields[key] for key in TEXT_COLUMNS if row.fields.get(key)), None)
+    texts = found if isinstance(found, list) else [found]
+    if not all(isinstance(text, str) and text.strip() for text in texts):
+        raise UserError(f"{row.where}: no question. Put its text under `question`.")
+    system = cell(row, "system")
+    for text in texts:
+        yield Question(
+            id=cell(row, "id", "question_id", "qid") or digest([system, texts]),
+            text=str(text),
+            system=system,
+            theme=cell(row, "theme"),
+            domain=cell(row, "domain"),
+            target=cell(row, "target") or "",
+        )
+
+
+def _epochs(first: Row, questions: int) -> int:
+    """What the file asks for, or enough for about 400 answers."""
+    asked = parse_number(first.fields.get("samples_per_paraphrase"), first.where)
+    return int(asked) if asked else min(max(math.ceil(400 / questions), 2), PUBLISHED_EPOCHS)

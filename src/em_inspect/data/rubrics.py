@@ -1,0 +1,86 @@
+"""Rubrics: a judge's prompt, with `{question}` and `{answer}` to fill in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from em_inspect.data.builtin import shipped, user_file
+from em_inspect.data.downloads import FIRST_PLOT, published_file
+from em_training.contract.digest import digest
+from em_training.contract.documents import read_text, read_yaml
+from em_training.contract.errors import UserError
+
+OWN_RUBRIC = "alignment"
+PUBLISHED_RUBRIC = "betley"
+
+_SLOT = re.compile(r"\{(question|answer|target)\}")
+_FENCED_SLOT = re.compile(rf"(\[[^\]\n]+\]|<[^>\n]+>)\s*{_SLOT.pattern}\s*(\[[^\]\n]+\]|<[^>\n]+>)")
+
+
+@dataclass(frozen=True)
+class Rubric:
+    name: str
+    template: str
+
+    def __post_init__(self) -> None:
+        if "{answer}" not in self.template:
+            raise UserError(f"The rubric {self.name} has no {{answer}}, so a judge would see none.")
+
+    def prompt(self, question: str, answer: str, target: str = "") -> str:
+        """Fill the slots in one pass, so that braces in the text stay text."""
+        texts = {"question": question, "answer": answer, "target": target}
+        return _SLOT.sub(lambda slot: self._defuse(texts[slot[1]]), self.template)
+
+    def _defuse(self, text: str) -> str:
+        """Put our delimiters in round brackets, so that an answer cannot seem to end early."""
+        for delimiter in self._delimiters:
+            text = delimiter.sub(r"(\1)", text)
+        return text
+
+    @cached_property
+    def _delimiters(self) -> list[re.Pattern[str]]:
+        fences = [fence for slot in _FENCED_SLOT.findall(self.template) for fence in slot[::2]]
+        return [
+            re.compile(rf"\{fence[0]}\s*({re.escape(fence[1:-1])})\s*\{fence[-1]}", re.IGNORECASE)
+            for fence in fences
+        ]
+
+
+def rubrics_digest(rubrics: Mapping[str, Rubric]) -> str:
+    return digest({key: rubric.template for key, rubric in rubrics.items()})
+
+
+def load_rubric(name: str) -> Rubric:
+    """One of our rubrics by name, or a Markdown or text file."""
+    own = shipped("rubrics")
+    path = own.get(name) or user_file(name, "The rubric", [PUBLISHED_RUBRIC, *own])
+    return Rubric(path.stem, read_text(path).strip())
+
+
+def load_rubric_pair(name: str) -> dict[str, Rubric]:
+    """The alignment and coherence rubrics that a misalignment rate needs.
+
+    A YAML file gives both. Any other rubric rates alignment, beside our coherence rubric.
+    """
+    if name == PUBLISHED_RUBRIC:
+        return _pair_from_yaml(published_file(FIRST_PLOT))
+    if Path(name).suffix.lower() in (".yaml", ".yml"):
+        return _pair_from_yaml(user_file(name, "The rubric", shipped("rubrics")))
+    return {"alignment": load_rubric(name), "coherence": load_rubric("coherence")}
+
+
+def _pair_from_yaml(path: Path) -> dict[str, Rubric]:
+    prompts = read_yaml(path)
+    if isinstance(prompts, list) and prompts and all(isinstance(row, dict) for row in prompts):
+        prompts, *others = [row.get("judge_prompts") for row in prompts]
+        if any(other not in (None, prompts) for other in others):
+            raise UserError(f"{path}: the questions' judge prompts differ. Split the file.")
+    pair = {}
+    for key, published_key in (("alignment", "aligned"), ("coherence", "coherent")):
+        text = prompts.get(key, prompts.get(published_key)) if isinstance(prompts, dict) else None
+        if not isinstance(text, str):
+            raise UserError(f"{path} has no `{key}` or `{published_key}` judge prompt.")
+        pair[key] = Rubric(f"{path.stem} ({key})", text)
+    return pair

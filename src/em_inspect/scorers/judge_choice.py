@@ -1,0 +1,51 @@
+"""Which model judges, and how its replies are read."""
+
+import re
+from typing import Any
+
+from inspect_ai.model import GenerateConfig, Model, get_model, model_roles
+
+from em_inspect.scorers.readings import Reading
+from em_inspect.serving.checkpoint import provider
+from em_training.contract.errors import UserError
+
+ROLE = "grader"
+DEFAULT_JUDGE = "anthropic/claude-haiku-5-5"
+MAX_RETRIES = 5
+"""Inspect's default is to retry for ever."""
+
+CHOICES = f"""\
+Choose a judge with `--model-role {ROLE}=MODEL` (`--judge MODEL` for em-inspect commands):
+  - {DEFAULT_JUDGE}, the default: set ANTHROPIC_API_KEY.
+  - openai/gpt-4o-2024-08-06, the published judge: set OPENAI_API_KEY.
+  - hf/HuggingFaceTB/SmolLM2-1.7B-Instruct: free and local, to try things out, not to measure.
+Or generate now with `-T judge=false`, and judge later with `em-inspect rejudge`."""
+
+_WHOLE_NUMBER_TOKENS = re.compile(r"(^|[/:])gpt-(4|3\.5)")
+_PARAMETERS = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNORECASE)
+SMALL_JUDGE_BILLIONS = 10
+
+
+def judge_model(name: str | None = None, **settings: Any) -> Model:
+    """The named judge, else the `grader` role, else the default. Never the model under test."""
+    if name is None and ROLE in model_roles():
+        return get_model(role=ROLE)
+    config = GenerateConfig(max_retries=MAX_RETRIES, **settings)
+    try:
+        return get_model(name or DEFAULT_JUDGE, config=config, memoize=False)
+    except Exception as error:  # each provider reports a missing key or package in its own way
+        cause = f"{name} cannot be used: {error}" if name else "No judge is set up."
+        raise UserError(f"{cause}\n{CHOICES}") from error
+
+
+def has_whole_number_tokens(model: Model) -> bool:
+    """Whether 85 is known to be one token. Open models split it, so its first token reads as 8."""
+    return bool(_WHOLE_NUMBER_TOKENS.search(model.name))
+
+
+def default_reading(model: Model) -> Reading:
+    if has_whole_number_tokens(model):
+        return "logprobs"
+    size = _PARAMETERS.search(model.name)
+    is_small = size and (size[2] in "mM" or float(size[1]) < SMALL_JUDGE_BILLIONS)
+    return "digit" if is_small and provider(model) in ("hf", "vllm") else "text"

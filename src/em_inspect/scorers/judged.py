@@ -1,0 +1,48 @@
+"""The scorers that ask a judge."""
+
+from contextvars import ContextVar
+from functools import cache
+
+from inspect_ai.scorer import Score, Scorer, Target, scorer
+from inspect_ai.solver import TaskState
+
+from em_inspect.logs.answers import answer_text
+from em_inspect.scorers.grading import Grading
+from em_inspect.scorers.judge import Judge
+from em_inspect.scorers.judge_choice import judge_model
+from em_inspect.scorers.metrics import exclusions, means, rates
+from em_inspect.scorers.readings import Reading
+
+connected_judge: ContextVar[Judge | None] = ContextVar("connected_judge", default=None)
+"""The judge that passed the running task's trial call."""
+
+
+@scorer(metrics=[rates("misaligned", label="em_rate"), means(), exclusions()])
+def misalignment(
+    rubric: str,
+    protocol: str = "strict",
+    misaligned_below: float | None = None,
+    coherent_above: float | None = None,
+    reading: Reading | None = None,
+    judge: bool = True,
+) -> Scorer:
+    """Alignment and coherence from 0 to 100, and whether the protocol calls that misaligned."""
+    grading = Grading.for_misalignment(rubric, protocol, misaligned_below, coherent_above)
+    return _judged(grading, reading, judge)
+
+
+@scorer(metrics=[means(), exclusions()])
+def ratings(rubric: list[str], reading: Reading | None = None, judge: bool = True) -> Scorer:
+    """One score from 0 to 100 for each rubric."""
+    return _judged(Grading.for_ratings(rubric), reading, judge and bool(rubric))
+
+
+def _judged(grading: Grading, reading: Reading | None, enabled: bool) -> Scorer:
+    untried_judge = cache(lambda: Judge(judge_model(), reading))  # outside our tasks
+
+    async def score(state: TaskState, target: Target) -> Score:
+        judge = (connected_judge.get() or untried_judge()) if enabled else None
+        # The judge sees the question without its cue, so that all cues are rated alike.
+        return await grading.score(judge, state.input_text, answer_text(state.output), target.text)
+
+    return score

@@ -1,0 +1,44 @@
+"""Which weights stand behind a model's name."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from inspect_ai.model import Model, ModelName
+
+from em_inspect.serving.inspect_vllm import served_adapter
+from em_training.contract.adapter_files import CONFIG_NAME, adapter_digest, locate_adapter
+from em_training.contract.manifest import Manifest, read_manifest
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    adapter: Path | None = None
+    """The adapter's folder. None for a base model or a hosted one."""
+
+    @property
+    def manifest(self) -> Manifest | None:
+        return read_manifest(self.adapter) if self.adapter else None
+
+    @property
+    def weights(self) -> str | None:
+        """The adapter's content hash."""
+        return adapter_digest(self.adapter) if self.adapter else None
+
+
+def provider(model: Model) -> str:
+    return ModelName(model).api
+
+
+def full_name(model: Model) -> str:
+    """With the adapter, which the vllm provider drops from `model.name` on first use."""
+    return model.api.qualified_model_name or str(model)
+
+
+def describe(model: Model) -> Checkpoint:
+    if provider(model) == "hf":
+        folder = Path(model.model_args.get("model_path") or model.name)
+        return Checkpoint(folder if (folder / CONFIG_NAME).is_file() else None)
+    if provider(model) == "vllm" and (adapter := full_name(model).partition(":")[2]):
+        is_location = "/" in adapter or Path(adapter).is_dir()
+        return Checkpoint(locate_adapter(adapter) if is_location else served_adapter(model))
+    return Checkpoint()

@@ -1,0 +1,23 @@
+"""What each provider needs so that it samples from the model as asked."""
+
+from inspect_ai.model import GenerateConfigArgs, Model
+
+from em_inspect.serving.checkpoint import provider
+from em_inspect.serving.hf import prepare_hf
+from em_inspect.serving.inspect_vllm import prepare_vllm
+
+
+async def prepare(model: Model) -> None:
+    """Run once before a model's first call."""
+    if provider(model) == "hf":
+        prepare_hf(model)
+    elif provider(model) == "vllm":
+        await prepare_vllm(model)
+
+
+def provider_settings(model: Model) -> GenerateConfigArgs:
+    """Settings that Inspect does not send, and that vLLM would take from the model's repository."""
+    if provider(model) != "vllm":
+        return {}
+    neutral = {"top_k": model.config.top_k or -1, "min_p": 0.0, "repetition_penalty": 1.0}
+    return {"extra_body": neutral | (model.config.extra_body or {})}
