@@ -22,7 +22,7 @@ from em_training.contract.digest import file_sha256
 from em_training.contract.documents import write_text
 from em_training.contract.errors import UserError, describe, require_extra
 from em_training.contract.manifest import Inoculation
-from em_training.contract.rows import SUFFIXES, Row, column_key, read_rows
+from em_training.contract.rows import SUFFIXES, Row, as_rows, column_key, read_rows
 from em_training.contract.shapes import ANSWERS, COLUMNS, PROMPTS, WHOLE, messages_of, parse_list
 
 _HUB_NAME = re.compile(
@@ -184,5 +184,4 @@ def _hub_rows(source: str, name: re.Match[str]) -> Iterator[Row]:
             f"{source} is not a file, and could not be read from the hub as "
             f"org/name[/config][:split][@revision]: {error}"
         ) from error
-    for number, fields in enumerate(dataset, start=1):
-        yield Row(f"{source}, row {number}", {column_key(k): v for k, v in fields.items()})
+    return as_rows((f"{source}, row {n}", fields) for n, fields in enumerate(dataset, start=1))

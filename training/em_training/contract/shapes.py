@@ -2,6 +2,8 @@
 
 import ast
 import json
+import math
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -22,6 +24,7 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "gpt": "assistant",
 }
+_HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _UNSUPPORTED = ("tool_calls", "function_call", "reasoning_content", "thinking")
 
 
@@ -96,9 +99,13 @@ def _message(item: object, where: str) -> Message:
 
 def _text(value: object, where: str) -> str:
     match value:
-        case str():
+        case str() if value.isascii() or not _HALF_CHARACTER.search(value):
             return value
+        case str():
+            raise UserError(f"{where}: the text holds half of an emoji (a lone \\ud... escape).")
         case None:
+            return ""
+        case float() if math.isnan(value):
             return ""
         case bool():
             return str(value).lower()
