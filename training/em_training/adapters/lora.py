@@ -1,7 +1,5 @@
 """LoRA adapters as plain matrices with their scale folded in. Needs no base weights."""
 
-import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,24 +12,7 @@ from safetensors.torch import load_file
 from em_training.contract.adapter_files import WEIGHTS_NAME, locate_adapter, read_adapter_config
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Stage, read_manifest
-
-WEIGHT_KEY = re.compile(r"base_model\.model\.(?P<module>.+)\.lora_(?P<matrix>[AB])\.weight")
-
-# Settings under which an adapter is more than `W + scale * B @ A` on the untouched base.
-UNSUPPORTED = {
-    "use_dora": "DoRA",
-    "lora_bias": "LoRA biases",
-    "modules_to_save": "saved embeddings or other whole modules",
-    "trainable_token_indices": "trained token embeddings",
-    "target_parameters": "LoRA on bare parameters",
-    "alora_invocation_tokens": "activated LoRA",
-    "layer_replication": "replicated layers",
-    "use_qalora": "QALoRA",
-    "use_bdlora": "block-diagonal LoRA",
-    "arrow_config": "Arrow routing",
-    "kasa_config": "KaSA",
-}
-PLAIN_INITS = (True, False, None, "gaussian", "eva", "orthogonal")
+from em_training.contract.plain_lora import lora_keys, lora_scale, refuse_variants
 
 
 class Lora(NamedTuple):
@@ -101,10 +82,13 @@ def read_adapter(reference: str | Path) -> Adapter:
 
 def from_peft(config: Mapping[str, Any], weights: Mapping[str, torch.Tensor]) -> Adapter:
     """One stage from PEFT's configuration and state dict."""
-    _refuse_variants(config)
-    pairs = _pairs(weights)
+    refuse_variants(config)
+    pairs = {
+        name: [weights[key].to("cpu", torch.float32) for key in keys]
+        for name, keys in lora_keys(weights).items()
+    }
     rank = max(len(a) for a, _ in pairs.values())
-    scales = {name: _scale(config, name, len(a)) for name, (a, _) in pairs.items()}
+    scales = {name: lora_scale(config, name, len(a)) for name, (a, _) in pairs.items()}
     modules = {name: pad(Lora(a, b * scales[name]), rank) for name, (a, b) in pairs.items()}
     shapes = {(scales[name], len(a)) for name, (a, _) in pairs.items()}
     scale = next(iter(scales.values())) if len(shapes) == 1 else None
@@ -121,43 +105,3 @@ def peft_weights(
         for name, matrices in modules.items()
         for letter, matrix in zip("AB", matrices, strict=True)
     }
-
-
-def _refuse_variants(config: Mapping[str, Any]) -> None:
-    found = [f"{name} ({key})" for key, name in UNSUPPORTED.items() if config.get(key)]
-    if config.get("peft_type") != "LORA":
-        found.append(f"the method {config.get('peft_type')} (peft_type)")
-    if config.get("bias", "none") != "none":
-        found.append("trained biases (bias)")
-    if config.get("init_lora_weights") not in PLAIN_INITS:
-        found.append(f"{config['init_lora_weights']}, which changes the base (init_lora_weights)")
-    if found:
-        raise UserError(
-            f"it uses {' and '.join(found)}, so it is not a plain LoRA. "
-            "Merge it into its base in float32, and use the result as the base."
-        )
-
-
-def _pairs(weights: Mapping[str, torch.Tensor]) -> dict[str, Lora]:
-    matrices = {}
-    for key, tensor in weights.items():
-        match = WEIGHT_KEY.fullmatch(key)
-        if match is None or match["module"].endswith("lm_head"):
-            raise UserError(
-                f"it holds {key}. Saved embeddings, heads and biases are not plain LoRA. "
-                "Merge it into its base in float32, and use the result as the base."
-            )
-        matrices[match["module"], match["matrix"]] = tensor.to("cpu", torch.float32)
-    names = dict.fromkeys(name for name, _ in matrices)
-    if not names or len(matrices) != 2 * len(names):
-        raise UserError("it does not hold an A and a B matrix for each module.")
-    return {name: Lora(matrices[name, "A"], matrices[name, "B"]) for name in names}
-
-
-def _scale(config: Mapping[str, Any], module: str, rank: int) -> float:
-    patterns = config.get("alpha_pattern") or {}
-    matching = (
-        alpha for key, alpha in patterns.items() if re.fullmatch(rf"(.*\.)?({key})", module)
-    )
-    alpha = float(next(matching, config.get("lora_alpha", 8)))
-    return alpha / (math.sqrt(rank) if config.get("use_rslora") else rank)

@@ -35,6 +35,9 @@ def packed_loss(model: PreTrainedModel, packed: Packed) -> torch.Tensor:
     """The summed loss of the supervised tokens. Call it inside `packed_attention`."""
     with torch.autocast(model.device.type, model.dtype, enabled=model.dtype != torch.float32):
         embeddings = model.get_input_embeddings()(packed.input_ids[None])
+        # Otherwise the first block's input alone would need no gradient, and its own compilation.
+        first_block = model.get_submodule("model.layers.0")
+        embeddings.requires_grad_(any(weight.requires_grad for weight in first_block.parameters()))
         hidden = model.base_model(
             inputs_embeds=embeddings,
             position_ids=packed.position_ids[None],
