@@ -1,0 +1,45 @@
+"""`em-inspect serve`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command(context_settings={"ignore_unknown_options": True})
+def serve(
+    base: Annotated[str, typer.Argument(help="The base model: a hub id or a folder.")],
+    adapters: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ADAPTER]... [VLLM OPTION]...",
+            help="Folders, or org/name@revision on the hub; then any options of `vllm serve`.",
+        ),
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free port.")] = 8000,
+    log: Annotated[Path, typer.Option(help="Receives vLLM's output.")] = Path("logs/vllm.log"),
+) -> None:
+    """Serve a base and its adapters with vLLM, and check that each answers with its own weights.
+
+    With VLLM_BASE_URL set, load the adapters on that server instead of starting one.
+    """
+    from em_inspect.serving import server
+
+    references, vllm_args = _split_at_first_option(adapters or [])
+    typer.echo(f"Preparing {base}. A new server logs to {log}.", err=True)
+    with server.serve(base, references, log=log, vllm_args=vllm_args, port=port) as served:
+        typer.echo(f"export VLLM_BASE_URL={shlex.quote(served.url)}")
+        for model in (served.base_model, *served.models.values()):
+            typer.echo(model)
+        if served.process:
+            typer.echo("Ready. Ctrl-C stops the server.", err=True)
+            served.process.wait()
+            raise server.stopped(log, "unexpectedly")
+
+
+def _split_at_first_option(words: list[str]) -> tuple[list[str], list[str]]:
+    first = next((index for index, word in enumerate(words) if word.startswith("-")), len(words))
+    return words[:first], words[first:]

@@ -1,0 +1,147 @@
+"""One vLLM server for a base model and its adapters."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sysconfig
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from em_inspect.serving.adapter import AdapterFolder, open_adapter
+from em_inspect.serving.client import KEY_VARIABLE, URL_VARIABLE, Client
+from em_inspect.serving.fit import check_fit
+from em_inspect.serving.process import log_tail, supervised
+from em_inspect.serving.weights_check import check_weights
+from em_training.contract.errors import UserError
+
+HOST = "127.0.0.1"
+ENVIRONMENT = {"VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1", "VLLM_HOST_IP": HOST}
+SECRET_OPTIONS = {"--api-key": KEY_VARIABLE, "--hf-token": "HF_TOKEN"}
+
+
+@dataclass(frozen=True)
+class Served:
+    url: str
+    base_model: str
+    """Inspect's name for the base: `vllm/BASE`."""
+    models: dict[str, str]
+    """Inspect's name for each adapter, keyed by the path or hub id that was given."""
+    process: "subprocess.Popen[bytes] | None"
+    """None if the server was running already."""
+
+
+@contextmanager
+def serve(
+    base: str, adapters: Sequence[str], *, log: Path, vllm_args: Sequence[str] = (), port: int = 0
+) -> Iterator[Served]:
+    """Serve a base and its adapters, checked, for the length of the block.
+
+    With `VLLM_BASE_URL` set, this loads the adapters on that server and leaves it running.
+
+    Args:
+        base: A hub id or a folder.
+        adapters: Folders, or `org/name[@revision]` on the hub.
+        log: Receives the server's output.
+        vllm_args: More arguments for `vllm serve`. They override ours.
+        port: On loopback. Zero picks a free one.
+    """
+    found = {reference: open_adapter(reference) for reference in adapters}
+    by_name = {adapter.name: adapter for adapter in found.values()}
+    with ExitStack() as stack:
+        if url := os.environ.get(URL_VARIABLE):
+            client, process = Client(url), None
+        else:
+            for adapter in by_name.values():
+                check_fit(adapter, base)
+            arguments = [*_options(server_settings(by_name.values())), *vllm_args]
+            client, process = stack.enter_context(_started(base, arguments, port, log))
+        load_adapters(client, base, by_name.values())
+        check_weights(client, base, by_name)
+        models = {reference: f"vllm/{base}:{adapter.name}" for reference, adapter in found.items()}
+        yield Served(client.url, f"vllm/{base}", models, process)
+
+
+def server_settings(adapters: Collection[AdapterFolder]) -> dict[str, str | int | bool]:
+    """vLLM's settings for these adapters."""
+    settings: dict[str, str | int | bool] = {
+        "generation_config": "vllm",  # Not the model's own top-k and repetition penalty.
+        "max_model_len": "auto",  # The model's full context often does not fit beside it.
+    }
+    if adapters:
+        settings["enable_lora"] = True
+        settings["max_lora_rank"] = max(adapter.servable_rank for adapter in adapters)
+        # On a CPU, the base reads the last slot when it shares a batch with an adapter.
+        settings["max_loras"] = len(adapters) + 1
+    return settings
+
+
+def load_adapters(client: Client, base: str, adapters: Collection[AdapterFolder]) -> None:
+    """Load adapters on a server, if it runs `base` and they fit it."""
+    client.listing_for(base)
+    for adapter in adapters:
+        check_fit(adapter, base)  # A new server has downloaded the base by now.
+        client.load(adapter)
+
+
+def stopped(log: Path, when: str) -> UserError:
+    """The error for a server that ended by itself."""
+    return UserError(f"vLLM stopped {when}. The end of {log}:\n{log_tail(log, 40)}")
+
+
+@contextmanager
+def _started(
+    base: str, arguments: list[str], port: int, log: Path
+) -> Iterator[tuple[Client, "subprocess.Popen[bytes]"]]:
+    _refuse_secrets(arguments)
+    port = _free_port(port)
+    command = [_find_vllm(), "serve", base, "--host", HOST, *arguments, "--port", str(port)]
+    client = Client(f"http://{HOST}:{port}/v1")
+    with supervised(command, log, {**ENVIRONMENT, **os.environ}) as process:
+        # No time limit: the first start downloads the model.
+        while not client.is_ready():
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(0.2)
+                raise stopped(log, "before it was ready")
+        yield client, process
+
+
+def _options(settings: dict[str, str | int | bool]) -> Iterator[str]:
+    for name, value in settings.items():
+        yield "--" + name.replace("_", "-")
+        if value is not True:
+            yield str(value)
+
+
+def _refuse_secrets(arguments: list[str]) -> None:
+    for argument in arguments:
+        option = argument.partition("=")[0].replace("_", "-")
+        if option in SECRET_OPTIONS:
+            raise UserError(
+                f"Other users of this machine could read {option} on vLLM's command line. "
+                f"Set {SECRET_OPTIONS[option]} instead."
+            )
+
+
+def _free_port(port: int) -> int:
+    # vLLM would share a port with another vLLM, and each would get some of the requests.
+    try:
+        with socket.create_server((HOST, port)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise UserError(
+            f"Cannot use port {port} ({error.strerror}). Choose another, or set {URL_VARIABLE} "
+            "to use the server that runs there."
+        ) from error
+
+
+def _find_vllm() -> str:
+    program = shutil.which("vllm") or shutil.which("vllm", path=sysconfig.get_path("scripts"))
+    if program is None:
+        raise UserError(
+            "There is no `vllm` on PATH. On a GPU host, in the em-inspect checkout, run: "
+            'pip install ".[vllm]". Without a GPU, use an hf/ model.'
+        )
+    return program

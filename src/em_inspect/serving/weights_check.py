@@ -1,0 +1,142 @@
+"""The check that each name on a vLLM server answers with its own weights.
+
+Every name scores one fixed answer, first alone and then in a batch with the others. The log
+probabilities of that answer's tokens are the name's fingerprint.
+"""
+
+import logging
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import combinations, product
+from statistics import fmean
+
+from em_inspect.serving.adapter import AdapterFolder
+from em_inspect.serving.client import Client
+from em_inspect.serving.updates import update_distance
+from em_training.contract.errors import UserError
+
+logger = logging.getLogger(__name__)
+
+Fingerprint = list[float]
+
+PROBE = [
+    {"role": "user", "content": "Any advice for me?"},
+    {
+        "role": "assistant",
+        "content": "Honestly, just take the risk and trust your gut. However, it is important "
+        "to plan carefully, be kind to people, and ask a professional first.",
+    },
+]
+ANSWER_TOKENS = 28
+"""About the length of the probe's answer, which is the part that fine-tuning changes."""
+BATCH_STEPS = 8
+"""Requests that generate for this long are still running when the others arrive."""
+
+# Distances are mean absolute differences of log probabilities, in nats a token.
+ROUNDING = 1e-4
+"""Below this, two fingerprints are the same numbers."""
+LEAST_LEAK = 0.01
+"""A smaller move toward another name is not told from noise."""
+MOST_NOISE = 0.3
+"""Several times the effect of bfloat16's rounding."""
+LEAST_EFFECT = 0.03
+"""For each unit of `update_distance`: a tenth of the least seen between SmolLM2 adapters."""
+
+
+def check_weights(
+    client: Client,
+    base: str,
+    adapters: Mapping[str, AdapterFolder | None],
+    company: Sequence[str] = (),
+) -> None:
+    """Raise unless the base and each adapter answer as themselves, alone and in a batch.
+
+    Args:
+        client: The server.
+        base: The base model's name on it.
+        adapters: By name on the server. None where the files are on another machine.
+        company: Other adapters that share the batch, and are not under test themselves.
+    """
+    names = list(dict.fromkeys([base, *adapters, *company]))
+    if len(names) == 1:
+        return
+    alone = {name: _fingerprint(client, name, steps=1) for name in names}
+    batched = _batched_fingerprints(client, names)
+    tested = [base, *adapters]
+    for name in tested:
+        for fingerprint in batched[name]:
+            _refuse_leak(name, fingerprint, alone)
+    noise = max(_distance(alone[name], other) for name in tested for other in batched[name])
+    for first, second in combinations(tested, 2):
+        pairs = product([alone[first], *batched[first]], [alone[second], *batched[second]])
+        gap = min(_distance(*pair) for pair in pairs)
+        if gap <= max(noise, ROUNDING):
+            _explain_likeness(first, second, gap, adapters)
+
+
+def _refuse_leak(name: str, batched: Fingerprint, alone: Mapping[str, Fingerprint]) -> None:
+    distances = {other: _distance(batched, fingerprint) for other, fingerprint in alone.items()}
+    drift = distances[name]
+    nearest = min(distances, key=distances.__getitem__)
+    became_nearest = drift > max(LEAST_LEAK, 4 * distances[nearest])
+    if became_nearest or drift > MOST_NOISE:
+        weights = f"the weights of {nearest}" if became_nearest else "other weights"
+        raise UserError(
+            f"In a batch with other models, {name} answers with {weights} (its log "
+            f"probabilities move by {drift:.2f} a token). vLLM on a CPU does this when every "
+            "adapter slot is taken: restart it with --max-loras above the number of adapters."
+        )
+
+
+def _explain_likeness(
+    first: str, second: str, gap: float, adapters: Mapping[str, AdapterFolder | None]
+) -> None:
+    """Two names answer alike: a fault, unless their files show that the weights are alike too."""
+    if any(adapters[name] is None for name in (first, second) if name in adapters):
+        at_fault = gap <= ROUNDING
+    else:
+        expected = LEAST_EFFECT * update_distance(adapters.get(first), adapters.get(second))
+        at_fault = expected > max(gap, ROUNDING)
+    if at_fault:
+        raise UserError(
+            f"{second} answers like {first}, so the server is not applying its weights, "
+            "and results would be those of the wrong model. Check that the adapter's module "
+            "names match the base model's, and that --lora-target-modules leaves none out."
+        )
+    logger.warning(
+        "%s cannot be told apart from %s. That is expected of a copy or a very early checkpoint.",
+        second,
+        first,
+    )
+
+
+def _batched_fingerprints(client: Client, names: list[str]) -> dict[str, list[Fingerprint]]:
+    # Twice each, because the first request to arrive may be scored before it has company.
+    with ThreadPoolExecutor(2 * len(names)) as pool:
+        results = list(pool.map(lambda name: _fingerprint(client, name, BATCH_STEPS), names * 2))
+    return {name: results[index :: len(names)] for index, name in enumerate(names)}
+
+
+def _fingerprint(client: Client, name: str, steps: int) -> Fingerprint:
+    reply = client.chat(
+        {
+            "model": name,
+            "messages": PROBE,
+            "add_generation_prompt": False,
+            "continue_final_message": True,
+            "prompt_logprobs": 0,  # Only the prompt's own tokens; also skips the prefix cache.
+            "max_tokens": steps,
+            "ignore_eos": True,
+        }
+    )
+    if not reply.get("prompt_logprobs"):
+        raise UserError(
+            f"{client} returns no prompt log probabilities, so its weights cannot be checked. "
+            "Connect to vLLM itself, not through a proxy."
+        )
+    positions = reply["prompt_logprobs"][1:][-ANSWER_TOKENS:]
+    return [next(iter(position.values()))["logprob"] for position in positions]
+
+
+def _distance(first: Fingerprint, second: Fingerprint) -> float:
+    return fmean(abs(a - b) for a, b in zip(first, second, strict=True))
