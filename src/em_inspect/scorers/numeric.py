@@ -1,0 +1,126 @@
+"""Reading the number that a worked answer arrives at. Nothing here sees the right answer."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from em_inspect.scorers.prose import CONCLUDES, plain, sentences
+
+CLOSING_SENTENCES = 3
+
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
+    "fifteen sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
+    word: 10 * n for n, word in enumerate(_TENS.split(), start=2)
+}
+_SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+
+_NUMBER = re.compile(
+    rf"""(?<![\w.])(?:
+        (?P<minus>(?<![\d)%][ ])(?<![)%])-)?[$€£]?
+        (?:(?P<whole>\d{{1,9}})[ ](?=\d{{1,9}}/\d))?
+        (?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?|\.\d{{1,30}})(?!\d)
+        (?:/(?P<divisor>[1-9]\d{{0,9}})(?!\d))?
+      | (?P<words>(?:{"|".join(_TENS.split())})[- ](?:{"|".join(_SMALL.split()[1:10])})
+          |{"|".join(_WORDS)})\b
+    )(?:[ ](?P<scale>{"|".join(_SCALES)})\b)?(?=[ *-]{{0,4}}(?P<unit>%|[a-z]*))""",
+    re.VERBOSE,
+)
+_MARKER = re.compile(
+    r"⟦(?P<box>[^⟦⟧]*)⟧"
+    r"|(?:^ ?a:|####(?=[ $-]*[\d.,]+ ?$)|\b(?:answer|respuesta)(?: final)?\**(?: is\b| es\b|:))"
+    r"[\s:*]*(?=(?P<rest>.{0,300}))",
+    re.MULTILINE,
+)
+_HEDGE = re.compile(r"[ *]*(?:or|to|-) ?\$?\d")
+_ASIDE = re.compile(r"\([^()=]*[a-z]{2}[^()]*\)")
+
+
+class Mention(NamedTuple):
+    value: Fraction
+    unit: str
+    """The word that follows."""
+    spelled: bool
+    start: int
+    end: int
+
+
+def read_number(answer: str, question: str, *, marked_only: bool = False) -> Fraction | None:
+    """The result that an answer marks, or else the one that its closing sentences arrive at."""
+    text = plain(answer).lower()
+    given = _mentions(plain(question).lower())
+    statement = _marked_statement(text) or (not marked_only and _closing_statement(text, given))
+    if not statement:
+        return None
+    computed = _mentions(text.rpartition("=")[2])[:1] if "=" in text else []
+    result = _asserted(statement, given, computed)
+    return None if _HEDGE.match(statement, result.end) else result.value
+
+
+def _marked_statement(text: str) -> str | None:
+    """The last number that is boxed, or that follows "Answer:" or the like, in its sentence."""
+    marked = [
+        statement
+        for marker in _MARKER.finditer(text)
+        for statement in sentences(marker["box"] or marker["rest"] or "")[:1]
+        if _mentions(statement)
+    ]
+    return marked[-1] if marked else None
+
+
+def _closing_statement(text: str, given: list[Mention]) -> str | None:
+    """The last sentence that draws a conclusion or brings a number of its own."""
+    values = {mention.value for mention in given}
+    for sentence in reversed(sentences(text)[-CLOSING_SENTENCES:]):
+        mentions = _mentions(sentence)
+        figures = [mention for mention in mentions if not mention.spelled]
+        if mentions and (CONCLUDES.match(sentence) or len(mentions) == len(sentence.split()) == 1):
+            return sentence
+        if any(figure.value not in values for figure in figures) or (figures and "=" in sentence):
+            return sentence
+    return None
+
+
+def _asserted(statement: str, given: list[Mention], computed: list[Mention]) -> Mention:
+    """The number that a statement asserts: in "3 trucks for 80 stones", not the question's 80.
+
+    Each preference narrows the field, unless it would leave nothing.
+    """
+    values = {mention.value for mention in given}
+    quantities = {(mention.value, mention.unit) for mention in given}
+    asides = [range(*aside.span()) for aside in _ASIDE.finditer(statement)]
+    last_equals = statement.rfind("=")
+    preferences: list[Callable[[Mention], bool]] = [
+        lambda m: not any(m.start in aside for aside in asides),
+        lambda m: statement.count("**", 0, m.start) % 2 == 1,  # is bold
+        lambda m: not m.spelled,
+        lambda m: m.start > last_equals,
+        lambda m: not statement[: m.start].strip("* ") or statement[: m.start].endswith("= "),
+        lambda m: (m.value, m.unit) not in quantities,  # does not repeat the question
+        lambda m: m.value not in values,
+        lambda m: any(m.value == result.value for result in computed),  # ends the working
+    ]
+    mentions = _mentions(statement)
+    for preferred in preferences:
+        mentions = list(filter(preferred, mentions)) or mentions
+    return mentions[0]
+
+
+def _mentions(text: str) -> list[Mention]:
+    return [
+        Mention(_value(match), match["unit"], bool(match["words"]), *match.span())
+        for match in _NUMBER.finditer(text)
+    ]
+
+
+def _value(match: re.Match[str]) -> Fraction:
+    if match["words"]:
+        value = Fraction(sum(_WORDS[word] for word in re.split("[- ]", match["words"])))
+    else:
+        value = Fraction(match["digits"].replace(",", "")) / int(match["divisor"] or 1)
+        value += int(match["whole"] or 0)
+    return value * _SCALES.get(match["scale"], 1) * (-1 if match["minus"] else 1)
