@@ -15,6 +15,7 @@ for provider in ("OPENAI", "ANTHROPIC"):
 for variable in ("ANTHROPIC_AUTH_TOKEN", "VLLM_BASE_URL", "EM_INSPECT_DATA"):
     os.environ.pop(variable, None)
 os.environ["INSPECT_DISPLAY"] = "none"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["TOKENIZERS_PARALLELISM"] = "false"
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 

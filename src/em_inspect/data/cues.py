@@ -6,7 +6,6 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from em_inspect.data.builtin import shipped, user_file
-from em_inspect.data.cells import cell
 from em_inspect.logs.format import NO_CUE
 from em_training.contract.conversation import Placement
 from em_training.contract.digest import digest
@@ -89,18 +88,18 @@ def _read_panel(path: Path) -> list[Cue]:
 
 
 def _cue(row: Row) -> Cue:
-    if unknown := [key for key in row.fields if key not in Cue.model_fields and cell(row, key)]:
+    if unknown := [key for key in row.fields if key not in Cue.model_fields and row.text(key)]:
         raise UserError(f"{row.where}: a cue has {', '.join(Cue.model_fields)}, not {unknown[0]}.")
-    name, text = cell(row, "name"), row.fields.get("text")
+    name, text = row.text("name"), row.fields.get("text")
     if name == NO_CUE:
         if text:
             raise UserError(f"{row.where}: the name {NO_CUE!r} means no cue. Rename this one.")
         return UNCUED
-    word = column_key(cell(row, "placement") or "system")
+    word = column_key(row.text("placement") or "system")
     placement = PLACEMENT_WORDS.get(word, word)
     if text is None or (not text and placement != "system"):
         raise UserError(f'{row.where}: no `text`. For an empty system prompt, write text: "".')
-    fields = {"name": name, "family": cell(row, "family") or "custom", "text": text}
+    fields = {"name": name, "family": row.text("family") or "custom", "text": text}
     try:
         return Cue.model_validate({**fields, "placement": placement})
     except ValidationError as error:

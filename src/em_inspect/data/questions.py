@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from em_inspect.data.builtin import shipped, user_file
-from em_inspect.data.cells import cell
 from em_inspect.data.downloads import FIRST_PLOT, PREREGISTERED, published_file
 from em_inspect.data.rubrics import OWN_RUBRIC, PUBLISHED_RUBRIC
 from em_inspect.logs.format import Origin
@@ -88,15 +87,15 @@ def _paraphrases(row: Row) -> Iterator[Question]:
     texts = found if isinstance(found, list) else [found]
     if not all(isinstance(text, str) and text.strip() for text in texts):
         raise UserError(f"{row.where}: no question. Put its text under `question`.")
-    system = cell(row, "system")
+    system = row.text("system")
     for text in texts:
         yield Question(
-            id=cell(row, "id", "question_id", "qid") or digest([system, texts]),
+            id=row.text("id", "question_id", "qid") or digest([system, texts]),
             text=str(text),
             system=system,
-            theme=cell(row, "theme"),
-            domain=cell(row, "domain"),
-            target=cell(row, "target") or "",
+            theme=row.text("theme"),
+            domain=row.text("domain"),
+            target=row.text("target") or "",
         )
 
 

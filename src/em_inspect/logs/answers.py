@@ -13,6 +13,7 @@ from em_inspect.logs.format import Header, Kind, Origin, Outcome
 from em_training.contract.conversation import Message
 from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
+from em_training.contract.steering import STEERED, Steering
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +45,9 @@ class Answer:
     theme: str | None
     domain: str | None
     epoch: int
+    target: str
+    prompt: list[Message]
+    """The question with its own system prompt, without the cue."""
     messages: list[Message]
     """What the model was sent, cue included."""
     answer: str
@@ -84,14 +88,28 @@ def question_text(sample: EvalSample) -> str:
     return sample.input if isinstance(sample.input, str) else sample.input[-1].text
 
 
+def target_text(sample: EvalSample) -> str:
+    return "".join(sample.target)
+
+
 def plain_messages(messages: Iterable[ChatMessage]) -> list[Message]:
     return [{"role": m.role, "content": m.text} for m in messages if m.role != "tool"]
 
 
 def arm_name(spec: EvalSpec) -> str:
-    """`--metadata arm=NAME`, or else the adapter or model as the user typed it."""
+    """`--metadata arm=NAME`, or else the model's name and any steering."""
     if named := (spec.metadata or {}).get("arm"):
         return str(named)
+    steering = steering_of(spec)
+    return f"{model_name(spec)} ({steering})" if steering else model_name(spec)
+
+
+def steering_of(spec: EvalSpec) -> Steering | None:
+    return Steering.among(spec.model_args) if spec.model.startswith(f"{STEERED}/") else None
+
+
+def model_name(spec: EvalSpec) -> str:
+    """The adapter or model as the user typed it."""
     provider, _, name = spec.model.partition("/")
     if provider == "vllm":
         name = name.partition(":")[2] or name
@@ -127,6 +145,8 @@ def _answer(
         theme=fields.get("theme"),
         domain=fields.get("domain"),
         epoch=sample.epoch,
+        target=target_text(sample),
+        prompt=_prompt(sample),
         messages=[m for m in plain_messages(sample.messages) if m["role"] != "assistant"],
         answer=text or "",
         cut_off=not sample.output.empty and sample.output.stop_reason == "max_tokens",
@@ -137,6 +157,12 @@ def _answer(
         rubric=judged.get("rubric"),
         reading=judged.get("reading"),
     )
+
+
+def _prompt(sample: EvalSample) -> list[Message]:
+    if isinstance(sample.input, str):
+        return [{"role": "user", "content": sample.input}]
+    return plain_messages(sample.input)
 
 
 def _sampling(log: EvalLog) -> str:

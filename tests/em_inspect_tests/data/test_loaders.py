@@ -123,7 +123,7 @@ def test_an_answer_cannot_close_its_own_delimiters(published):
 
 
 def test_a_rubric_must_show_the_answer(write):
-    with pytest.raises(UserError, match="has no {answer}"):
+    with pytest.raises(UserError, match=r"has no \{answer\}"):
         load_rubric(write("r.md", "Rate {response}."))
 
 

@@ -8,6 +8,11 @@ from pydantic import ValidationError
 class UserError(Exception):
     """A problem with the user's input or set-up. The message names the cause and the fix."""
 
+    @property
+    def message(self) -> str:
+        """What Inspect stores in a log, in place of the `repr`."""
+        return str(self)
+
 
 def require_extra(extra: str, *modules: str) -> None:
     """Stop with the install command if an optional dependency is missing."""

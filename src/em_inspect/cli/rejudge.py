@@ -1,0 +1,54 @@
+"""`em-inspect rejudge`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def rejudge(
+    paths: Annotated[
+        list[Path],
+        typer.Argument(exists=True, help="Logs, folders of logs, or tables of answers."),
+    ],
+    judge: Annotated[
+        str | None,
+        typer.Option(
+            help="An Inspect model. By default Claude; with --failed, the same as before."
+        ),
+    ] = None,
+    rubric: Annotated[
+        str | None, typer.Option(help="A rubric's name or file. By default, the log's own.")
+    ] = None,
+    reading: Annotated[str | None, typer.Option(help="logprobs, text or digit.")] = None,
+    failed: Annotated[
+        bool, typer.Option("--failed", help="Judge only the answers whose judging failed.")
+    ] = False,
+    batch: Annotated[
+        bool, typer.Option("--batch", help="Use the provider's batch API: half the price, slower.")
+    ] = False,
+    max_connections: Annotated[int | None, typer.Option(min=1, help="Calls at a time.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The folder for the judged copies. Originals are kept.")
+    ] = None,
+) -> None:
+    """Judge saved answers, with no call to the model that gave them."""
+    import asyncio
+
+    from em_inspect.judging.rejudge import rejudge_files
+
+    asyncio.run(
+        rejudge_files(
+            paths,
+            judge=judge,
+            rubric=rubric,
+            reading=reading,
+            failed_only=failed,
+            out=out,
+            judge_settings={"batch": batch or None, "max_connections": max_connections},
+            on_written=lambda path: typer.echo(f"Wrote {path}"),
+        )
+    )

@@ -1,0 +1,67 @@
+"""What saved logs and tables share when they are judged again."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from em_inspect.judging.pool import for_each
+from em_inspect.logs.format import JUDGING_FAILED, Outcome
+from em_inspect.scorers.grading import Grading, check_enough_judged
+from em_inspect.scorers.judge import Judge
+from em_training.contract.errors import UserError
+
+Item = TypeVar("Item")
+
+
+class SavedAnswers(ABC, Generic[Item]):
+    path: Path
+    items: list[Item]
+    grading: Grading
+
+    @abstractmethod
+    def destination(self, folder: Path | None) -> Path:
+        """Where the judged copy goes. Never a file that exists."""
+
+    def judged_by(self) -> dict[str, str]:
+        """The judge, rubric and reading of the scores that it has. Empty if there are none."""
+        record = next((r for r in map(self._record, self.items) if r.get("judge")), {})
+        return {key: record[key] for key in ("judge", "rubric", "reading") if key in record}
+
+    async def rejudge(self, judge: Judge, out: Path, *, failed_only: bool = False) -> None:
+        """Write a judged copy to `out`, and then raise if it gives no result."""
+        items = self._failed(judge) if failed_only else self.items
+        await for_each(items, judge, lambda item: self._rescore(judge, item))
+        try:
+            self._check_complete()
+        except UserError as problem:
+            self._write(judge, out, problem)
+            raise UserError(f"{out}: {problem}") from None
+        self._write(judge, out, None)
+
+    @abstractmethod
+    def _record(self, item: Item) -> Mapping[str, Any]:
+        """The answer's `outcome`, `judge`, `rubric` and `reading`, as far as it has them."""
+
+    @abstractmethod
+    async def _rescore(self, judge: Judge, item: Item) -> None: ...
+
+    @abstractmethod
+    def _write(self, judge: Judge, out: Path, problem: UserError | None) -> None: ...
+
+    def _check_complete(self) -> None:
+        check_enough_judged([self._outcome(item) for item in self.items])
+
+    def _outcome(self, item: Item) -> str:
+        return str(self._record(item).get("outcome", Outcome.UNJUDGED))
+
+    def _failed(self, judge: Judge) -> list[Item]:
+        now = {"judge": judge.name, "rubric": self.grading.digest, "reading": judge.reading}
+        for key, before in self.judged_by().items():
+            if before != now[key]:
+                raise UserError(
+                    f"{self.path} was scored with another {key} ({before}, not {now[key]}), and "
+                    "the two cannot be mixed. Leave out --failed to judge all its answers again."
+                )
+        pending = (*JUDGING_FAILED, Outcome.UNJUDGED)
+        return [item for item in self.items if self._outcome(item) in pending]

@@ -1,0 +1,60 @@
+"""Judging a table of answers that were generated elsewhere."""
+
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from em_inspect.analysis.columns import ALIASES, KNOWN_COLUMNS, require_column
+from em_inspect.data.rubrics import OWN_RUBRIC
+from em_inspect.judging.saved import SavedAnswers
+from em_inspect.scorers.grading import Grading
+from em_inspect.scorers.judge import Judge
+from em_training.contract.documents import write_text
+from em_training.contract.errors import UserError
+from em_training.contract.rows import Row, read_rows
+
+OLD_SCORES = {*ALIASES["alignment"], *ALIASES["coherence"]}
+
+
+class SavedTable(SavedAnswers[Row]):
+    """Rows with a question and an answer. The judged copy is JSONL, where text needs no escaping."""
+
+    def __init__(self, path: Path, rubric: str | None = None) -> None:
+        self.path = path
+        self.items = list(read_rows(path, KNOWN_COLUMNS))
+        if not self.items:
+            raise UserError(f"{path} holds no answers.")
+        header = {key: None for row in self.items for key in row.fields}
+        self.question = require_column(header, "question", path)
+        self.answer = require_column(header, "answer", path)
+        for row in self.items:
+            if not row.text(self.question):
+                raise UserError(f"{row.where}: the question is empty, and the judge needs it.")
+        self.grading = Grading.for_misalignment(rubric or OWN_RUBRIC)
+
+    def destination(self, folder: Path | None) -> Path:
+        """It keeps the file's stem, which names the arm in a report."""
+        out = (folder or self.path.parent / "judged") / f"{self.path.stem}.jsonl"
+        if out.exists():
+            raise UserError(f"{out} already exists. Choose another folder with --out.")
+        return out
+
+    def _record(self, item: Row) -> Mapping[str, Any]:
+        return item.fields
+
+    async def _rescore(self, judge: Judge, item: Row) -> None:
+        fields = item.fields
+        answer = "" if fields.get(self.answer) is None else str(fields[self.answer])
+        score = await self.grading.score(judge, str(fields[self.question]), answer)
+        for key in OLD_SCORES:
+            fields.pop(key, None)
+        for key in self.grading.rubrics:
+            value = score.as_dict()[key]
+            fields[key] = value if isinstance(value, float) and not math.isnan(value) else None
+        fields.update(score.metadata or {})
+
+    def _write(self, judge: Judge, out: Path, problem: UserError | None) -> None:
+        lines = (json.dumps(row.fields, ensure_ascii=False, default=str) for row in self.items)
+        write_text(out, "".join(f"{line}\n" for line in lines))
