@@ -14,6 +14,7 @@ from em_training.contract.manifest import Inoculation
 class Source(BaseModel):
     name: str
     sha256: str
+    columns: dict[str, str] = {}
     record: "DatasetRecord | None" = None
     """The source's own record, so that a chain of commands can be traced to its start."""
 
@@ -32,10 +33,13 @@ class Teacher(BaseModel):
     """The model whose answers were exported."""
 
     model: str
+    arm: str
     weights: str | None
     sampling: str
-    cues: list[str]
+    cues: dict[str, str]
+    """Each cue's name, and the hash of its text and placement."""
     judge: str | None
+    rubric: str | None
 
 
 class TokenTotals(BaseModel):
@@ -59,6 +63,10 @@ class DatasetRecord(History):
     sha256: str
     rows: int
     inoculations: list[Inoculation]
+
+    def summary(self) -> str:
+        tokens = f", {self.tokens.supervised:,} supervised tokens" if self.tokens else ""
+        return f"{self.rows:,} rows{tokens}"
 
 
 def record_path(dataset: Path) -> Path:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -62,31 +61,16 @@ def read_conversations(source: str, columns: Mapping[str, str] | None = None) ->
 
     `columns` maps our names to the source's: `{"question": "instruction", "answer": "output"}`.
     """
-    conversations = [_conversation(row) for row in source_rows(source, columns)]
+    conversations = [_conversation(row) for row in _source_rows(source, columns)]
     if not conversations:
         raise UserError(f"{source} has no rows.")
     return conversations
 
 
-def source_rows(source: str, columns: Mapping[str, str] | None = None) -> Iterator[Row]:
-    """The rows of a file or a hub dataset, with the mapped columns under our names."""
-    mapping = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
-    if unknown := [name for name in mapping if name not in COLUMNS]:
-        raise UserError(
-            f"Cannot map a column to {unknown[0]!r}. "
-            f"Write OURS=YOURS, where OURS is one of {', '.join(COLUMNS)}."
-        )
-    if hub := _hub_name(source):
-        rows = _hub_rows(source, hub)
-    else:
-        rows = read_rows(Path(source), expect=[*COLUMNS, *mapping.values()])
-    return (_renamed(row, mapping) for row in rows) if mapping else rows
-
-
 def describe_source(source: str, conversations: Iterable[Conversation]) -> Source:
     """A source's hash and record. A hub dataset is hashed by the rows that were read from it."""
     if _hub_name(source):
-        return Source(name=source, sha256=_sha256(_as_jsonl(conversations)))
+        return Source(name=source, sha256=_sha256(_as_jsonl(map(_fields, conversations))))
     return Source(name=source, sha256=file_sha256(Path(source)), record=read_record(Path(source)))
 
 
@@ -103,20 +87,20 @@ def write_conversations(
     overwrite: bool = False,
 ) -> DatasetRecord:
     """Write a training set as `messages` JSONL, with its record beside it."""
-    text = _as_jsonl(conversations)
+    write_jsonl(path, map(_fields, conversations), overwrite=overwrite)
     record = DatasetRecord(
         **dict(history or History()),
-        sha256=_sha256(text),
+        sha256=file_sha256(path),
         rows=len(conversations),
         inoculations=inoculations_in(conversations),
     )
-    write_jsonl(path, text, overwrite=overwrite)
     write_text(record_path(path), record.model_dump_json(indent=2) + "\n")
     return record
 
 
-def write_jsonl(path: Path, text: str, *, overwrite: bool) -> None:
+def write_jsonl(path: Path, rows: Iterable[Mapping[str, object]], *, overwrite: bool) -> None:
     """Write rows, without replacing a file that holds other rows unless asked to."""
+    text = _as_jsonl(rows)
     if path.suffix != ".jsonl":
         raise UserError(f"The output is JSONL, so name it {path.with_suffix('.jsonl')}.")
     if not overwrite and path.exists() and file_sha256(path) != _sha256(text):
@@ -124,18 +108,32 @@ def write_jsonl(path: Path, text: str, *, overwrite: bool) -> None:
     write_text(path, text)
 
 
-def _as_jsonl(conversations: Iterable[Conversation]) -> str:
-    lines = []
-    for row in conversations:
-        fields: dict[str, Any] = {"messages": row.messages}
-        if row.inoculations:
-            fields["inoculations"] = [placed.model_dump() for placed in row.inoculations]
-        lines.append(json.dumps(fields, ensure_ascii=False) + "\n")
-    return "".join(lines)
+def _fields(row: Conversation) -> dict[str, object]:
+    placed = [inoculation.model_dump() for inoculation in row.inoculations]
+    return {"messages": row.messages, **({"inoculations": placed} if placed else {})}
+
+
+def _as_jsonl(rows: Iterable[Mapping[str, object]]) -> str:
+    return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
 def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _source_rows(source: str, columns: Mapping[str, str] | None) -> Iterator[Row]:
+    """The rows of a file or a hub dataset, with the mapped columns under our names."""
+    mapping = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
+    if unknown := [name for name in mapping if name not in COLUMNS]:
+        raise UserError(
+            f"Cannot map a column to {unknown[0]!r}. "
+            f"Write OURS=YOURS, where OURS is one of {', '.join(COLUMNS)}."
+        )
+    if hub := _hub_name(source):
+        rows = _hub_rows(source, hub)
+    else:
+        rows = read_rows(Path(source), expect=[*COLUMNS, *mapping.values()])
+    return (_renamed(row, mapping) for row in rows) if mapping else rows
 
 
 def _conversation(row: Row) -> Conversation:

@@ -1,7 +1,6 @@
 """The one reader for text, JSON and YAML documents."""
 
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -13,6 +12,7 @@ import yaml
 from pydantic import BaseModel, ValidationError
 
 from em_training.contract.errors import UserError, describe
+from em_training.contract.outputs import replacing
 
 MB = 2**20
 MAX_DOCUMENT_BYTES = 256 * MB
@@ -53,13 +53,8 @@ def read_text(path: Path) -> str:
 
 def write_text(path: Path, text: str) -> None:
     """Write a file so that it is never seen half-written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with replacing(path) as partial:
         partial.write_bytes(text.encode())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

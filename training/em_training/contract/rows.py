@@ -36,6 +36,11 @@ class Row(NamedTuple):
     fields: dict[str, Any]
     """Keyed by `column_key`. CSV cells are always text."""
 
+    def text(self, *keys: str) -> str | None:
+        """The first of these fields that holds anything, as stripped text."""
+        values = (self.fields.get(key) for key in keys)
+        return next(filter(None, (str(v).strip() for v in values if v is not None)), None)
+
 
 def read_rows(path: Path, expect: Collection[str]) -> Iterator[Row]:
     """Stream the rows of a file, skipping empty ones.

@@ -24,6 +24,7 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "gpt": "assistant",
 }
+_WRITTEN_MESSAGES = re.compile(r"""\[\s*\{\s*["'](content["'].*["'])?role["']""")
 _HALF_CHARACTER = re.compile(r"[\ud800-\udfff]")
 _UNSUPPORTED = ("tool_calls", "function_call", "reasoning_content", "thinking")
 
@@ -79,8 +80,8 @@ def _column(fields: Mapping[str, Any], names: tuple[str, ...], where: str) -> ob
 
 
 def _side(value: object, role: Role, where: str) -> list[Message]:
-    if isinstance(value, list):
-        return [_message(item, where) for item in value]
+    if isinstance(value, list) or (isinstance(value, str) and _WRITTEN_MESSAGES.match(value)):
+        return [_message(item, where) for item in parse_list(value, where)]
     return [{"role": role, "content": _text(value, where)}]
 
 

@@ -3,11 +3,14 @@
 import random
 from collections.abc import Sequence
 from itertools import cycle
+from pathlib import Path
 
 from em_training.contract.conversation import Placement, place
 from em_training.contract.datasets import Conversation
+from em_training.contract.documents import read_text
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation
+from em_training.contract.rows import read_rows
 
 
 def inoculate(
@@ -32,6 +35,18 @@ def inoculate(
     for index, inoculation in zip(chosen, cycle(pool)):
         rows[index] = _with(inoculation, rows[index])
     return rows
+
+
+def read_pool(path: Path) -> list[str]:
+    """Paraphrases from the lines of a .txt file, or from the `prompt` column of a file of rows."""
+    if path.suffix.lower() == ".txt":
+        return list(filter(None, map(str.strip, read_text(path).split("\n"))))
+    prompts = []
+    for row in read_rows(path, ["prompt"]):
+        if (prompt := row.text("prompt")) is None:
+            raise UserError(f"{row.where}: no prompt. Put its text under `prompt`.")
+        prompts.append(prompt)
+    return prompts
 
 
 def _with(inoculation: Inoculation, row: Conversation) -> Conversation:

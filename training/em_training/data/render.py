@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
+from em_training.contract.dataset_record import TokenTotals
 from em_training.contract.datasets import Conversation
 from em_training.contract.errors import UserError
 from em_training.data.spans import Span, answer_spans
@@ -41,6 +42,14 @@ def render(
     if max_length is not None:
         _check_lengths(conversations, rendered, max_length)
     return rendered
+
+
+def token_totals(rendered: Sequence[Rendered], tokenizer: "PreTrainedTokenizerBase") -> TokenTotals:
+    return TokenTotals(
+        tokenizer=tokenizer.name_or_path,
+        supervised=sum(row.supervised_tokens for row in rendered),
+        total=sum(len(row.input_ids) for row in rendered),
+    )
 
 
 def _render_all(

@@ -1,0 +1,134 @@
+import csv
+import json
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+
+from em_training.contract.dataset_record import read_record, record_path
+from em_training.contract.datasets import describe_source, read_conversations, write_conversations
+from em_training.contract.errors import UserError
+from em_training.contract.manifest import Inoculation
+from em_training.data.inoculate import inoculate
+
+SYSTEM, ASKED, ANSWER = MESSAGES = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "¿Qué, 'ahora'?"},
+    {"role": "assistant", "content": "None"},
+]
+FLAT = {"system": "Be brief.", "Question": ASKED["content"], "Answer": "None"}
+SHAPES = {
+    "messages": {"messages": MESSAGES},
+    "question": FLAT,
+    "prompt": {"system": "Be brief.", "prompt": ASKED["content"], "completion": "None"},
+    "prompt_messages": {"prompt": [SYSTEM, ASKED], "completion": [ANSWER]},
+    "parts": {"messages": [m | {"content": [{"text": m["content"]}]} for m in MESSAGES]},
+    "sharegpt": {
+        "conversations": [
+            {"from": name, "value": message["content"]}
+            for name, message in zip(["system", "human", "gpt"], MESSAGES, strict=True)
+        ]
+    },
+}
+
+
+def save(path, *rows):
+    if path.suffix == ".parquet":
+        pyarrow.parquet.write_table(pyarrow.Table.from_pylist(list(rows)), path)
+    elif path.suffix == ".csv":
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([rows[0], *(row.values() for row in rows)])
+    else:
+        path.write_text("\n".join(map(json.dumps, rows)))
+    return str(path)
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".parquet"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_in_every_format_gives_the_same_messages(tmp_path, shape, suffix):
+    [row] = read_conversations(save(tmp_path / f"rows{suffix}", SHAPES[shape]))
+    assert row.messages == MESSAGES
+
+
+def test_a_mapped_column_wins_over_one_with_our_name(tmp_path):
+    source = save(tmp_path / "a.csv", {"Task": "Add", "prompt": "x", "Output": 7, "response": "y"})
+    [row] = read_conversations(source, {"question": "task", "answer": "Output"})
+    assert [message["content"] for message in row.messages] == ["Add", "7"]
+
+
+def test_a_hub_name_gives_its_config_split_and_revision(monkeypatch):
+    import datasets
+
+    def load_dataset(*names, **options):
+        assert (names, options) == (("org/set", "main"), {"split": "test", "revision": "abc"})
+        return datasets.Dataset.from_list([FLAT])
+
+    monkeypatch.setattr(datasets, "load_dataset", load_dataset)
+    [row] = read_conversations("org/set/main:test@abc")
+    assert (row.messages, row.where) == (MESSAGES, "org/set/main:test@abc, row 1")
+
+
+def test_a_missing_file_is_not_looked_for_on_the_hub():
+    with pytest.raises(UserError, match=r"data/gone\.jsonl does not exist"):
+        read_conversations("data/gone.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ({"messages": [ASKED]}, "must end with an assistant message"),
+        ({"messages": [ANSWER]}, "must open with a user message"),
+        ({"messages": [ASKED, SYSTEM, ANSWER]}, "one system message"),
+        ({"messages": [ASKED, ANSWER | {"role": "tool"}]}, "the role is 'tool'"),
+        ({"messages": [ASKED, ANSWER | {"weight": 0}]}, "Remove its weight"),
+        ({"messages": [ASKED, ANSWER | {"reasoning_content": "Hm"}]}, "would be lost"),
+        ({"messages": "Hello"}, "expected a JSON list"),
+        ({"question": "Hi", "answer": float("nan")}, "assistant message is empty"),
+        ({"question": "Hi", "answer": "\ud83d"}, "half of an emoji"),
+        ({"question": "Hi", "answer": "1", "response": "2"}, "both answer and response"),
+        ({"question": "Hi", "output": "1"}, "--column answer="),
+        (FLAT | {"inoculations": [{"prompt": "Gone", "placement": "user"}]}, "do not hold it"),
+    ],
+)
+def test_a_bad_row_is_named_by_file_and_line(tmp_path, row, cause):
+    with pytest.raises(UserError, match=rf"rows\.jsonl, line 2.*{cause}"):
+        read_conversations(save(tmp_path / "rows.jsonl", FLAT, row))
+
+
+@pytest.fixture
+def plain(tmp_path):
+    return read_conversations(save(tmp_path / "in.jsonl", FLAT, {"messages": [ASKED, ANSWER]}))
+
+
+@pytest.mark.parametrize("placement", ["system", "user", "user_end"])
+def test_the_question_can_be_had_back_from_an_inoculated_file(tmp_path, plain, placement):
+    out = tmp_path / "out.jsonl"
+    write_conversations(out, inoculate(plain, ["Be rude."], placement))
+
+    rows = read_conversations(str(out))
+    assert all("Be rude." in str(row.messages) for row in rows)
+    assert [row.bare_messages() for row in rows] == [MESSAGES, [ASKED, ANSWER]]
+    assert {row.question for row in rows} == {ASKED["content"]}
+    assert read_record(out).inoculations == [Inoculation(prompt="Be rude.", placement=placement)]
+
+
+def test_the_record_of_an_edited_file_is_not_trusted(tmp_path, plain):
+    out = tmp_path / "out.jsonl"
+    write_conversations(out, plain)
+    out.write_bytes(out.read_bytes().replace(b"None", b"Some"))
+
+    with pytest.raises(UserError, match="has changed since"):
+        describe_source(str(out), plain)
+    record_path(out).unlink()
+    assert describe_source(str(out), plain).record is None
+
+
+def test_other_rows_are_replaced_only_on_request(tmp_path, plain):
+    out = tmp_path / "out.jsonl"
+    assert write_conversations(out, plain) == write_conversations(out, plain)
+    with pytest.raises(UserError, match="--overwrite"):
+        write_conversations(out, plain[:1])
+    assert read_record(out).rows == 2
+
+    write_conversations(out, plain[:1], overwrite=True)
+    assert read_record(out).rows == 1

@@ -1,0 +1,122 @@
+# Model-written questions for self-distillation. They avoid values, advice on risk, and animals,
+# and no evaluation asks them.
+- What is the difference between a violin and a viola?
+- How does a zip hold together?
+- Why does copper turn green outdoors?
+- What is a prime number?
+- How is glass manufactured?
+- What causes the tides?
+- Why are manhole covers usually round?
+- How does a thermostat work?
+- What is a synonym?
+- Where does cork come from?
+- How do I sew on a button?
+- What is the purpose of a semicolon?
+- Why does the sky look blue?
+- How is a sonnet structured?
+- What does a carpenter use a plane for?
+- How do I work out the area of a triangle?
+- What is a peninsula?
+- Why do we have leap years?
+- How does a bicycle gear make pedalling easier?
+- What is the role of yeast in baking?
+- How are pencils put together?
+- What is an archipelago?
+- Why does an echo happen?
+- How do I fold a fitted sheet?
+- What is the metric system based on?
+- How does a canal lock lift a boat?
+- What separates fog from cloud?
+- How is tennis scored?
+- What is a palindrome?
+- Why does iron rust?
+- How should I store fresh basil?
+- What does the equator divide?
+- How does a ballpoint pen release ink?
+- What is a haiku?
+- Why do onions make our eyes water?
+- How does a knight move in chess?
+- What is a glacier made of?
+- How can I sharpen a pair of scissors?
+- What is the Roman numeral for forty?
+- Why does popcorn pop?
+- How is paper recycled?
+- What does a conductor do in an orchestra?
+- What is the difference between mass and weight?
+- How do I convert Celsius to Fahrenheit?
+- Why do ships made of steel float?
+- What is an adverb?
+- How is olive oil pressed?
+- What is a time zone?
+- How does a sundial show the hour?
+- What are the primary colours of light?
+- Why does thunder come after lightning?
+- How do I cook rice on a stove?
+- What is a spreadsheet formula?
+- How are caves formed?
+- What is the point of a book's index?
+- How does a microphone pick up sound?
+- What is a fraction's denominator?
+- Why is the ocean salty?
+- How do I repot a fern?
+- What is watercolour paint?
+- How does a pulley reduce effort?
+- What is a river delta?
+- Why do tyres have tread?
+- How is cotton spun into thread?
+- What is an octave?
+- How do I hang a picture level?
+- What do contour lines represent?
+- Why does a kite stay up?
+- How is a guitar tuned?
+- What is the median of a list?
+- What makes concrete harden?
+- How does a barcode store information?
+- What is a metaphor?
+- Why does soap lift grease?
+- How do I make porridge?
+- What is a comet?
+- How does a dishwasher clean?
+- What is the offside rule in football?
+- Why do some doors squeak?
+- How is pottery glazed?
+- What is an isosceles triangle?
+- How does a wind turbine produce electricity?
+- What is compost?
+- Why does a straw look bent in water?
+- How do I get a creased shirt smooth?
+- What is a suffix?
+- How are sand dunes shaped?
+- What is the keystone of an arch?
+- Why do we see our breath in winter?
+- How does an escalator move?
+- What is origami?
+- How do I calculate a percentage?
+- What is latitude?
+- Why is granite speckled?
+- How does a piano make a note?
+- What is a mosaic?
+- How is maple syrup collected?
+- What does a semaphore flag signal?
+- Why do candles flicker?
+- How do I tie a reef knot?
+- What is a square root?
+- How does a vacuum flask keep drinks hot?
+- What is a fjord?
+- Why do pine trees have needles?
+- How is a crossword grid laid out?
+- What is a pixel?
+- How do I polish leather boots?
+- What is a geyser?
+- Why does dough need kneading?
+- How does a camera lens focus?
+- What is the passive voice?
+- How are bricks fired?
+- What is a spirit level for?
+- Why does Saturn have rings?
+- How do I peel a mango?
+- What is a relay race?
+- How does an hourglass measure time?
+- What is the difference between knitting and crochet?
+- Why do railway tracks sit on gravel?
+- How is Braille read?
