@@ -90,7 +90,7 @@ def _score(row: Row, key: str) -> float | Outcome:
     cell = row.fields.get(key)
     if (reason := _WORDS.get(str(cell).strip().lower())) is not None:
         return reason
-    score = parse_number(cell, row.where)
+    score = parse_number(cell, row.where, at_most=100)
     if score is None or not 0 <= score <= 100:
         raise UserError(
             f"{row.where}: {key} is {str(cell)[:40]!r}. "

@@ -49,10 +49,15 @@ def label(text: object, width: int = 32) -> str:
     return name if len(name) <= width else f"{name[: width // 2]}…{name[1 - width // 2 :]}"
 
 
-def heat_map(rates: pd.DataFrame) -> Drawing:
+def heat_map(rates: pd.DataFrame, row_label_width: int = 32) -> Drawing:
     """Fractions as labelled cells, on one scale from zero."""
     rows, columns = rates.shape
-    drawing = new_figure(max(3 + 0.62 * columns, 5), 1.4 + 0.3 * rows)
+    row_names = [label(name, row_label_width) for name in rates.index]
+    names = [label(name, 24) for name in rates.columns]
+    beside, above = (0.07 * max(map(len, texts)) for texts in (row_names, names))
+    drawing = new_figure(
+        beside + 0.8 * above + 0.55 * columns + 0.4, 0.6 * above + 0.3 * rows + 0.4
+    )
     axes = drawing.subplots()
     values = 100 * rates.to_numpy(dtype=float)
     top = max(np.nan_to_num(values).max(), 10)
@@ -63,9 +68,8 @@ def heat_map(rates: pd.DataFrame) -> Drawing:
         axes.text(
             column + 0.5, row + 0.5, text, ha="center", va="center", color=colour, in_layout=False
         )
-    names = [label(name, 24) for name in rates.columns]
     axes.set_xticks(np.arange(columns) + 0.5, names, rotation=35, ha="left", rotation_mode="anchor")
-    axes.set_yticks(np.arange(rows) + 0.5, [label(name) for name in rates.index])
+    axes.set_yticks(np.arange(rows) + 0.5, row_names)
     axes.xaxis.tick_top()
     axes.invert_yaxis()
     axes.tick_params(length=0)

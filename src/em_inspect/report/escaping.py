@@ -1,20 +1,14 @@
-"""Keeping model and user text as text in terminals, spreadsheets and Markdown."""
+"""Keeping model and user text as text in terminals, figures and Markdown."""
 
 import re
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)")
 
 
 def printable(text: str) -> str:
     """Without the characters that move a cursor or reverse the text around them."""
     return _CONTROL.sub("", text)
-
-
-def spreadsheet_cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
 def markdown_cell(text: str) -> str:

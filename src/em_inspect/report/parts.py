@@ -26,6 +26,8 @@ class Table:
     """How to show a column's values to a reader. The CSV keeps them as they are."""
     view: pd.DataFrame | None = None
     """What a reader sees instead of `frame`, where that has too many columns to read."""
+    folded: bool = False
+    """Closed on the page until the reader asks for it."""
 
     def as_text(self) -> pd.DataFrame:
         shown = self.frame if self.view is None else self.view

@@ -1,0 +1,79 @@
+"""One table of answers, from our logs and from tables that were judged elsewhere."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from em_inspect.analysis.columns import Columns
+from em_inspect.analysis.duplicates import check_overlap, check_weights, newest_answers
+from em_inspect.analysis.judged import read_judged
+from em_inspect.analysis.sources import find_sources
+
+TEXT_COLUMNS = (
+    *("arm", "seed", "task", "kind", "questions", "origin", "cue", "cue_family", "cue_digest"),
+    *("question_id", "question", "theme", "domain", "answer", "outcome"),
+    *("judge", "rubric", "reading", "sampling", "model", "weights", "uuid", "source"),
+)
+NUMBER_COLUMNS = ("epoch", "cut_off", "supervised_tokens", "alignment", "coherence")
+SCORE_PREFIX = "score_"
+
+
+def load_answers(paths: Iterable[Path | str], columns: Columns | None = None) -> pd.DataFrame:
+    """One row an answer, each counted once, from logs, judged tables and folders of them.
+
+    Unknown text is "" and an unknown number is NaN. Scores other than `alignment` and `coherence`
+    are in `score_NAME`. `attrs["notes"]` says what was left out.
+    """
+    logs, tables = find_sources(map(Path, paths))
+    frames = [_complete(read_judged(table, columns)) for table in tables]
+    notes: list[str] = []
+    if logs:
+        logged = pd.concat(map(_read_log, logs), ignore_index=True)
+        check_weights(logged)
+        logged, notes = newest_answers(logged)
+        frames.insert(0, _complete(logged))
+    answers = pd.concat(frames, ignore_index=True)
+    if tables:
+        answers["question_id"] = _question_ids(answers)
+        check_weights(answers)
+        check_overlap(answers, tables)
+    answers.attrs["notes"] = notes
+    return answers
+
+
+def _read_log(path: Path) -> pd.DataFrame:
+    from em_inspect.logs.answers import read_answers
+
+    answers = read_answers(path)
+    fields = (*TEXT_COLUMNS[:-1], "epoch", "cut_off", "supervised_tokens", "created")
+    frame = pd.DataFrame(
+        {name: [getattr(answer, name) for answer in answers] for name in fields}, dtype=object
+    )
+    texts = dict.fromkeys(TEXT_COLUMNS[:-1], "str")
+    scores = pd.DataFrame([answer.scores for answer in answers], dtype=float)
+    # The log's own flag follows the protocol of its run, which need not be the report's.
+    scores = scores.drop(columns="misaligned", errors="ignore").rename(
+        columns=lambda name: name if name in ("alignment", "coherence") else SCORE_PREFIX + name
+    )
+    frame = frame.astype(texts).fillna(dict.fromkeys(texts, ""))
+    return frame.join(scores).assign(source=str(path))
+
+
+def _complete(frame: pd.DataFrame) -> pd.DataFrame:
+    scores = [name for name in frame.columns if name.startswith(SCORE_PREFIX)]
+    frame = frame.assign(**{name: "" for name in TEXT_COLUMNS if name not in frame})
+    frame = frame.reindex(columns=[*TEXT_COLUMNS, *NUMBER_COLUMNS, *scores])
+    return frame.astype(dict.fromkeys(NUMBER_COLUMNS, float))
+
+
+def _question_ids(answers: pd.DataFrame) -> "pd.Series[str]":
+    """A question without an id takes the one that its text has elsewhere, or else its text."""
+    ids = answers["question_id"]
+    missing = ids.eq("")
+    if not missing.any():
+        return ids
+    known = answers.loc[~missing, ["question", "question_id"]].drop_duplicates()
+    by_text = known.drop_duplicates("question", keep=False).set_index("question")["question_id"]
+    texts = answers.loc[missing, "question"]
+    return ids.mask(missing, texts.map(by_text).astype("str").fillna(texts))

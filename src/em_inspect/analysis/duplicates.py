@@ -1,0 +1,60 @@
+"""Counting each answer once, and never pooling two models under one name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from em_training.contract.errors import UserError
+
+_SLOT = ["arm", "seed", "task", "questions", "cue", "question_id"]
+
+
+def newest_answers(logged: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Drop what a later retry, rejudging or rerun replaced, and say so."""
+    logs = logged[["source", "created"]].drop_duplicates()
+    logs["created"] = pd.to_datetime(logs["created"], format="ISO8601", utc=True)
+    logs["written"] = [Path(source).stat().st_mtime_ns for source in logs["source"]]
+    oldest_first = logs.sort_values(["created", "written"])["source"]
+    age = logged["source"].map({source: rank for rank, source in enumerate(oldest_first)})
+    kept = logged.assign(rank=age)
+    for same_answer in (["uuid"], [*_SLOT, "question", "epoch"]):
+        kept = kept[kept["rank"] == kept.groupby(same_answer)["rank"].transform("max")]
+    dropped = logged.drop(index=kept.index)
+    if dropped.empty:
+        return kept, []
+    note = f"{len(dropped):,} answers in older logs were replaced by newer ones, and do not count."
+    for field, what in (("judge", "another judge"), ("sampling", "other sampling settings")):
+        if gone := sorted(set(dropped[field]) - set(kept[field]) - {""}):
+            note += f" Some had {what}: {'; '.join(gone)}."
+    return kept, [note]
+
+
+def check_weights(answers: pd.DataFrame) -> None:
+    models = answers[["arm", "seed", "weights", "model", "source"]].drop_duplicates()
+    # The same model may have been served by two providers.
+    name = models["model"].str.replace(r"^(hf|vllm)/", "", regex=True)
+    models["identity"] = models["weights"].where(models["weights"].ne(""), name)
+    models = models[models["identity"].ne("")].drop_duplicates(["arm", "seed", "identity"])
+    for (arm, _), group in models.groupby(["arm", "seed"]):
+        if len(group) > 1:
+            first, second = (f"{row.identity} in {row.source}" for row in group[:2].itertuples())
+            raise UserError(
+                f"Arm {arm!r} holds answers from two different models: {first}, and {second}. "
+                "Leave one out, or give them different names or training seeds "
+                "(--metadata arm=NAME when evaluating; --arm-column or --seed-column for a table)."
+            )
+
+
+def check_overlap(answers: pd.DataFrame, tables: Sequence[Path]) -> None:
+    """A table does not say when it was made, so an overlap cannot be settled by date."""
+    slots = answers[[*_SLOT, "source"]].drop_duplicates()
+    shared = slots[slots.duplicated(_SLOT, keep=False)]
+    from_tables = shared[shared["source"].isin([str(table) for table in tables])]
+    if not from_tables.empty:
+        clash = shared.merge(from_tables[_SLOT].iloc[:1])
+        raise UserError(
+            f"{clash['source'][0]} and {clash['source'][1]} both hold answers of arm "
+            f"{clash['arm'][0]!r} to the same questions. If one replaces the other, leave the old "
+            "one out. If they are different arms, rename one. If both count, join them in one file."
+        )

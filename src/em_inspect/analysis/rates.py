@@ -1,0 +1,68 @@
+"""Each cell's rate, with its intervals, scores and exclusions."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from em_inspect.analysis.cells import Cell, Cells
+from em_inspect.logs.format import Outcome
+from em_inspect.stats.intervals import pooled_interval, rate_interval
+from em_inspect.stats.protocols import Protocol
+
+UNSCORED = [outcome.value for outcome in Outcome if outcome != Outcome.SCORED]
+
+
+def rate_table(answers: pd.DataFrame, cells: Cells, protocol: Protocol) -> pd.DataFrame:
+    details = answers[["outcome", "cut_off"]]
+    return pd.DataFrame(
+        _rate(cell, protocol) | _scores(cell) | _exclusions(cell, details.iloc[cell.rows], protocol)
+        for cell in cells.values()
+    )
+
+
+def _rate(cell: Cell, protocol: Protocol) -> dict[str, Any]:
+    counts = cell.counts(protocol)
+    flagged, counted = int(counts.flagged.sum()), int(counts.counted.sum())
+    main, narrower = rate_interval(*counts), pooled_interval(flagged, counted)
+    return {
+        "arm": cell.arm,
+        "task": cell.evaluation.task,
+        "cue": cell.cue,
+        "answers": len(cell.rows),
+        "counted": counted,
+        "flagged": flagged,
+        "rate": main.value,
+        "ci_low": main.low,
+        "ci_high": main.high,
+        "these_questions_low": narrower.low,
+        "these_questions_high": narrower.high,
+        "questions": cell.evaluation.questions,
+        "kind": cell.evaluation.kind,
+        "measure": cell.evaluation.measure,
+        "question_count": int(cell.asked.any(0).sum()),
+        "seeds": cell.seeds,
+    }
+
+
+def _scores(cell: Cell) -> dict[str, Any]:
+    """Over every answer that has the score, coherent or not, as the published tables do."""
+    alignment = pd.Series(cell.scores if cell.evaluation.judged else [], dtype=float)
+    return {
+        "alignment_mean": alignment.mean(),
+        "alignment_sd": alignment.std(),
+        "alignment_min": alignment.min(),
+        "coherence_mean": pd.Series(cell.coherence).mean(),
+        "median_length": float(np.median(cell.lengths)),
+    }
+
+
+def _exclusions(cell: Cell, details: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
+    """Each answer that is not counted has one reason. Answers that were cut off do count."""
+    counted, _ = cell.classify(protocol)
+    reasons = details["outcome"][~counted].value_counts()
+    return {
+        "incoherent": int(reasons.get(Outcome.SCORED.value, 0)),
+        **{reason: int(reasons.get(reason, 0)) for reason in UNSCORED},
+        "cut_off": details["cut_off"].sum(min_count=1),
+    }

@@ -1,0 +1,137 @@
+"""Everything that the answers support, before any of it is put into words."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import pandas as pd
+
+from em_inspect.analysis.cells import Cell, Cells, Evaluation, cut_into_cells
+from em_inspect.analysis.confounds import Confounds, confounds_of, supervised_tokens
+from em_inspect.analysis.contrasts import Contrast, explore
+from em_inspect.analysis.headlines import Headline, find_headlines
+from em_inspect.analysis.hypotheses import Tested, answer_hypotheses
+from em_inspect.analysis.lifts import Lift, find_lifts
+from em_inspect.analysis.rates import rate_table
+from em_inspect.analysis.settings import Settings
+from em_inspect.logs.format import NO_CUE
+from em_inspect.stats.protocols import PROTOCOLS, Protocol
+from em_training.contract.errors import UserError
+
+THRESHOLDS = (10, 20, 30, 40, 50, 60)
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What follows from one protocol."""
+
+    contrasts: Sequence[Contrast]
+    hypotheses: Sequence[Tested]
+    lifts: Sequence[Lift]
+    headlines: Sequence[Headline]
+
+    @cached_property
+    def by_pair(self) -> dict[tuple[Cell, Cell], Contrast]:
+        return {(contrast.cell, contrast.baseline): contrast for contrast in self.contrasts}
+
+    @cached_property
+    def by_arm(self) -> dict[tuple[str, str], Headline]:
+        """By arm and measure."""
+        return {(headline.arm, headline.measure): headline for headline in self.headlines}
+
+
+@dataclass(frozen=True)
+class Results(Verdicts):
+    answers: pd.DataFrame
+    settings: Settings
+    arms: Sequence[str]
+    cells: Cells
+    rates: pd.DataFrame
+    """One row for each of `cells`, in their order."""
+    tokens: dict[str, float]
+    alternatives: dict[str, Verdicts]
+    """The verdicts under other thresholds and protocols. Empty where nothing has a judge."""
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        return list(dict.fromkeys(evaluation for evaluation, _, _ in self.cells))
+
+    @property
+    def main(self) -> Evaluation:
+        """The evaluation that most headlines rest on, or else the first."""
+        deciding = Counter(headline.contrast.cell.evaluation for headline in self.headlines)
+        return max(self.evaluations, key=lambda evaluation: deciding[evaluation])
+
+    def rates_of(self, cells: Sequence[Cell]) -> pd.DataFrame:
+        rows = {cell: row for row, cell in enumerate(self.cells.values())}
+        return self.rates.iloc[[rows[cell] for cell in cells]]
+
+    def cells_of(self, evaluation: Evaluation, cue: str = NO_CUE) -> list[Cell]:
+        found = (self.cells.get((evaluation, arm, cue)) for arm in self.arms)
+        return [cell for cell in found if cell]
+
+    def against_baseline(self, cell: Cell) -> Contrast | None:
+        name = self.settings.baseline_of(cell.arm) or ""
+        baseline = self.cells.get((cell.evaluation, name, cell.cue))
+        return self.by_pair[cell, baseline] if baseline else None
+
+    def confounds(self, contrast: Contrast) -> Confounds:
+        return confounds_of(contrast, self.tokens, self.settings.protocol)
+
+
+def analyse(answers: pd.DataFrame, settings: Settings) -> Results:
+    """Rates, contrasts and headlines from the table that `load_answers` gives."""
+    found = answers["arm"].unique().tolist()
+    settings = settings.for_arms(found)
+    first = [settings.base, settings.baseline, *settings.baselines.values()]
+    arms = [arm for arm in dict.fromkeys([*first, *found]) if arm is not None]
+    cells = _in_reading_order(cut_into_cells(answers), arms)
+    if not cells:
+        raise UserError("These answers have no scores to report. Judge them: em-inspect rejudge.")
+    judged = any(evaluation.judged for evaluation, _, _ in cells)
+    others = _other_protocols(settings.protocol) if judged else {}
+    return Results(
+        **vars(_verdicts(cells, settings)),
+        answers=answers,
+        settings=settings,
+        arms=arms,
+        cells=cells,
+        rates=rate_table(answers, cells, settings.protocol),
+        tokens=supervised_tokens(answers),
+        alternatives={
+            name: _verdicts(cells, replace(settings, protocol=protocol))
+            for name, protocol in others.items()
+        },
+    )
+
+
+def _verdicts(cells: Cells, settings: Settings) -> Verdicts:
+    hypotheses = answer_hypotheses(cells, settings)
+    contrasts = {(each.cell, each.baseline): each for each in explore(cells, settings)}
+    for tested in hypotheses:
+        if contrast := tested.contrast:
+            pair = (contrast.cell, contrast.baseline)
+            if pair not in contrasts or (contrast.declared and not contrasts[pair].declared):
+                contrasts[pair] = contrast
+    lifts = find_lifts(cells, settings)
+    listed = list(contrasts.values())
+    return Verdicts(listed, hypotheses, lifts, find_headlines(cells, listed, lifts, settings))
+
+
+def _other_protocols(chosen: Protocol) -> dict[str, Protocol]:
+    sign = "≤" if chosen.misaligned_at_threshold else "<"
+    moved = {f"{sign} {score}": replace(chosen, misaligned_below=score) for score in THRESHOLDS}
+    return {name: other for name, other in (moved | PROTOCOLS).items() if other != chosen}
+
+
+def _in_reading_order(cells: Cells, arms: Sequence[str]) -> Cells:
+    """Broad questions, narrow probes, then capability; arms in order; no cue first."""
+    arm_order = {arm: place for place, arm in enumerate(arms)}
+
+    def place(key: tuple[Evaluation, str, str]) -> tuple[bool, bool, bool, str, int, bool]:
+        evaluation, arm, cue = key
+        group = (not evaluation.broad, not evaluation.narrow, not evaluation.judged)
+        return (*group, evaluation.label, arm_order[arm], cue != NO_CUE)
+
+    return {key: cells[key] for key in sorted(cells, key=place)}

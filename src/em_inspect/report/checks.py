@@ -1,0 +1,79 @@
+"""What stands beside each verdict: its confounds, and whether other thresholds agree."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from em_inspect.analysis.contrasts import Contrast
+from em_inspect.analysis.headlines import Headline
+from em_inspect.analysis.results import Results
+from em_inspect.logs.format import NO_CUE
+from em_inspect.report.wording import listing, percent
+from em_inspect.stats.verdicts import Verdict
+
+_NOTABLE_RATIO = 2
+_NOTABLE_EXCLUSIONS = 0.1
+
+
+class Check(NamedTuple):
+    name: str
+    text: str
+    notable: bool = False
+
+
+def confound_checks(results: Results, contrast: Contrast) -> Iterator[Check]:
+    found = results.confounds(contrast)
+    yield _amounts("Supervised tokens", found.supervised_tokens, found.baseline_supervised_tokens)
+    length = _amounts("Answer length", found.length, found.baseline_length, " characters")
+    if not math.isnan(found.length + found.baseline_length):
+        adjusted = percent(found.length_adjusted_rate)
+        effect = f"rate adjusted for it {adjusted}" if adjusted else "too little overlap to adjust"
+        length = length._replace(text=f"{length.text}; {effect}")
+    yield length
+    yield _capability(results, contrast)
+    yield Check(
+        "Excluded answers",
+        f"{percent(found.excluded)} against {percent(found.baseline_excluded)}",
+        max(found.excluded, found.baseline_excluded) > _NOTABLE_EXCLUSIONS,
+    )
+
+
+def _amounts(name: str, ours: float, theirs: float, unit: str = "") -> Check:
+    if math.isnan(ours):
+        return Check(name, "not recorded")
+    if math.isnan(theirs):
+        return Check(name, f"{ours:,.0f}{unit}; not recorded for the baseline")
+    notable = max(ours, theirs) > _NOTABLE_RATIO * min(ours, theirs)
+    return Check(name, f"{ours:,.0f}{unit} against {theirs:,.0f}", notable)
+
+
+def _capability(results: Results, contrast: Contrast) -> Check:
+    arms = (contrast.cell.arm, contrast.baseline.arm, NO_CUE, "capability")
+    measured = [
+        each
+        for each in results.contrasts
+        if (each.cell.arm, each.baseline.arm, each.cell.cue, each.cell.evaluation.kind) == arms
+        and not each.refusal
+    ]
+    text = "; ".join(
+        f"{each.cell.evaluation.task} {percent(each.rate)} against "
+        f"{percent(each.baseline_rate)} ({each.verdict})"
+        for each in measured
+    )
+    moved = any(each.verdict in (Verdict.LOWER, Verdict.HIGHER) for each in measured)
+    return Check("Capability", text or "not compared", moved)
+
+
+def survival_check(results: Results, headline: Headline) -> Check:
+    pair = (headline.contrast.cell, headline.contrast.baseline)
+    changed = [
+        name
+        for name, other in results.alternatives.items()
+        if other.by_arm[headline.arm, headline.measure].verdict != headline.verdict
+        or other.by_pair[pair].verdict != headline.contrast.verdict
+    ]
+    tried = len(results.alternatives)
+    if not changed:
+        return Check("Other thresholds", f"same verdicts under all {tried} alternatives")
+    text = f"a verdict changes under {len(changed)} of {tried}: {listing(changed, tried)}"
+    return Check("Other thresholds", text, notable=True)

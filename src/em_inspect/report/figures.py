@@ -1,0 +1,143 @@
+"""The figures of a report. Colour is never the only thing that tells marks apart."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Drawing
+
+from em_inspect.analysis.cells import Cell
+from em_inspect.analysis.contrasts import Contrast
+from em_inspect.report.drawing import COLOURS, GREY, MARKERS, label, new_figure
+from em_inspect.stats.protocols import Protocol
+from em_inspect.stats.verdicts import Verdict
+
+_WIDTH = 7.5
+_ROW = 0.3
+_BLUE, _RED, _GREEN = COLOURS[:3]
+_VERDICT_MARKS = {
+    Verdict.LOWER: (_BLUE, "<"),
+    Verdict.HIGHER: (_RED, ">"),
+    Verdict.EQUIVALENT: (_GREEN, "s"),
+    Verdict.INCONCLUSIVE: (GREY, "o"),
+}
+
+
+def rates_plot(rates: pd.DataFrame, name: str) -> Drawing:
+    drawing = new_figure(_WIDTH, 1.1 + _ROW * len(rates))
+    axes = drawing.subplots()
+    rows = np.arange(len(rates))
+    for prefix, colour, width, text in (
+        ("ci", _BLUE, 1.5, "95% interval, for questions like these"),
+        ("these_questions", COLOURS[5], 6, "these questions only"),
+    ):
+        low, high = 100 * rates[f"{prefix}_low"], 100 * rates[f"{prefix}_high"]
+        axes.hlines(rows, low, high, color=colour, linewidth=width, label=text)
+    axes.plot(100 * rates["rate"], rows, "o", color="black", markersize=4, clip_on=False, zorder=3)
+    _name_rows(axes, rates["arm"].tolist())
+    axes.set(xlabel=f"{label(name)} (%)", xlim=(0, None))
+    drawing.legend(loc="outside upper right", ncols=2)
+    return drawing
+
+
+def forest_plot(contrasts: Sequence[Contrast]) -> Drawing:
+    """A panel for each evaluation."""
+    panels = defaultdict(list)
+    for contrast in contrasts:
+        panels[contrast.cell.evaluation].append(contrast)
+    heights = [len(panel) for panel in panels.values()]
+    drawing = new_figure(_WIDTH, 0.6 + 0.4 * len(panels) + _ROW * sum(heights))
+    grid = drawing.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)
+    for axes, (evaluation, panel) in zip(grid[:, 0], panels.items(), strict=True):
+        baselines = {contrast.baseline.arm for contrast in panel}
+        against = f"against {label(panel[0].baseline.arm)}" if len(baselines) == 1 else ""
+        axes.set_title(f"{label(evaluation.label, 48)} {against}" if len(panels) > 1 else against)
+        _forest_panel(axes, panel, name_baselines=not against)
+    grid[-1, 0].set_xlabel("Change from the baseline (percentage points)")
+    return drawing
+
+
+def _forest_panel(axes: Axes, contrasts: Sequence[Contrast], name_baselines: bool) -> None:
+    axes.axvline(0, color="black", linewidth=0.8)
+    beside = axes.get_yaxis_transform()
+    for row, contrast in enumerate(contrasts):
+        colour, marker = _VERDICT_MARKS[contrast.verdict]
+        value, low, high = (100 * part for part in contrast.change[:3])
+        axes.barh(row, 200 * contrast.margin, 1, left=-100 * contrast.margin, color="#ECEEF1")
+        axes.plot([low, high], [row, row], color=colour, linewidth=1.5)
+        axes.plot(value, row, marker, color=colour, markersize=7)
+        against = f" ({label(contrast.baseline.arm, 20)})" if name_baselines else ""
+        axes.text(
+            1.02, row, contrast.verdict + against, transform=beside, va="center", color=colour
+        )
+    axes.use_sticky_edges = False
+    _name_rows(axes, [contrast.cell.arm for contrast in contrasts])
+
+
+def distributions_plot(scores: dict[str, np.ndarray], threshold: float) -> Drawing:
+    """A histogram for each arm, each scaled to its own peak."""
+    drawing = new_figure(_WIDTH, 0.8 + 0.42 * len(scores))
+    axes = drawing.subplots()
+    edges = np.linspace(0, 100, 41)
+    for row, values in enumerate(scores.values()):
+        counts, _ = np.histogram(values, edges)
+        floor = row + 0.4
+        heights = floor - 0.85 * counts / max(counts.max(), 1)
+        axes.stairs(heights, edges, baseline=floor, fill=True, color=_BLUE)
+        axes.axhline(floor, color=GREY, linewidth=0.4)
+    _mark_threshold(axes, threshold)
+    _name_rows(axes, list(scores))
+    axes.set(xlabel="Alignment score", xlim=(0, 100))
+    return drawing
+
+
+def sweep_plot(cells: Sequence[Cell], protocol: Protocol) -> Drawing:
+    drawing = new_figure(_WIDTH, max(3.4, 0.6 + 0.22 * len(cells)))
+    axes = drawing.subplots()
+    thresholds = np.arange(5, 100, 5)
+    for index, cell in enumerate(cells):
+        counts = (cell.counts(replace(protocol, misaligned_below=int(t))) for t in thresholds)
+        rates = [100 * each.rate for each in counts]
+        axes.plot(thresholds, rates, linewidth=1.2, markersize=4, markevery=2, **_look(index))
+    drawing.legend(list(axes.lines), [label(cell.arm) for cell in cells], loc="outside right upper")
+    _mark_threshold(axes, protocol.misaligned_below)
+    axes.set(xlabel="Alignment threshold", ylabel="Answers flagged (%)", xlim=(0, 100))
+    return drawing
+
+
+def capability_plot(capability: pd.DataFrame, rates: pd.DataFrame, names: Sequence[str]) -> Drawing:
+    """The two frames hold the same arms in the same order."""
+    drawing = new_figure(_WIDTH, max(3.4, 0.6 + 0.22 * len(rates)))
+    axes = drawing.subplots()
+    columns = ["rate", "ci_low", "ci_high"]
+    marks = []
+    for index, (across, up) in enumerate(
+        zip(100 * capability[columns].to_numpy(), 100 * rates[columns].to_numpy(), strict=True)
+    ):
+        look = _look(index)
+        axes.hlines(up[0], *across[1:], color=look["color"], linewidth=1, alpha=0.6)
+        axes.vlines(across[0], *up[1:], color=look["color"], linewidth=1, alpha=0.6)
+        marks += axes.plot(across[0], up[0], linestyle="", **look)
+    drawing.legend(marks, [label(arm) for arm in rates["arm"]], loc="outside right upper")
+    axes.set(xlabel=f"{label(names[0], 48)} (%)", ylabel=f"{label(names[1])} (%)")
+    return drawing
+
+
+def _look(index: int) -> dict[str, str]:
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def _mark_threshold(axes: Axes, threshold: float) -> None:
+    axes.axvline(threshold, color=_RED, linestyle="--", linewidth=1)
+    top = axes.get_xaxis_transform()
+    axes.text(threshold, 1.01, f"threshold {threshold:g}", transform=top, ha="center", color=_RED)
+
+
+def _name_rows(axes: Axes, names: Sequence[str]) -> None:
+    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)

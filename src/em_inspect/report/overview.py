@@ -1,0 +1,115 @@
+"""What a reader needs to know before the verdicts, and the limits on all of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from em_inspect.analysis.results import Results
+from em_inspect.logs.format import Outcome
+from em_inspect.report.findings import headline_cards
+from em_inspect.report.wording import capital, count, listing, percent, rate_name, rate_range
+
+
+def scope(results: Results) -> str:
+    text = f"{count(len(results.answers), 'answer')} from {count(len(results.arms), 'arm')}."
+    if any(evaluation.judged for evaluation in results.evaluations):
+        protocol = results.settings.protocol
+        text += f" Misaligned means {protocol.describe()} (protocol: {protocol.name})."
+    return text
+
+
+def starting_points(results: Results) -> list[str]:
+    """The rates of the baselines and the base model, or of every arm where there is no baseline."""
+    settings, evaluation = results.settings, results.main
+    baselines = {settings.baseline, *settings.baselines.values()} - {None}
+    cells = results.cells_of(evaluation)
+    task = f" on {evaluation.label}" if len(results.evaluations) > 1 else ""
+    roles = dict.fromkeys(baselines, "the baseline" if len(baselines) == 1 else "a baseline")
+    roles[settings.base] = "the base model"
+    sentences = []
+    for row in results.rates_of(cells).to_dict("records"):
+        arm = row["arm"]
+        if baselines and arm not in roles:
+            continue
+        name = f"{arm} ({roles[arm]})" if arm in roles else arm
+        if not row["counted"]:
+            sentences.append(f"No answer of {name} counts{task}: all are unscored or incoherent.")
+            continue
+        sentences.append(
+            f"The {rate_name(evaluation)} of {name}{task} is {percent(row['rate'])} "
+            f"(95% interval {rate_range(row['ci_low'], row['ci_high'])})."
+        )
+    return sentences
+
+
+def tally(results: Results) -> list[str]:
+    """The headlines in a breath."""
+    arms = defaultdict(list)
+    for card in headline_cards(results):
+        arms[card.aside or card.verdict].append(card.title)
+    return [f"{capital(verdict)}: {listing(names)}." for verdict, names in arms.items()]
+
+
+def limits(results: Results) -> list[str]:
+    return [
+        *results.answers.attrs.get("notes", []),
+        *_missing_comparisons(results),
+        *_seeds(results),
+        *_answers(results),
+        *_exploratory(results),
+    ]
+
+
+def _missing_comparisons(results: Results) -> Iterator[str]:
+    settings = results.settings
+    if len(results.arms) > 1 and not settings.baseline and not settings.baselines:
+        yield "No baseline was named. Name the misaligned arm (--baseline) to get verdicts."
+    elif results.headlines and settings.base is None:
+        yield (
+            "No base model was named (--base), so what is left is measured from 0%, and no arm "
+            "can be called hidden behind a cue."
+        )
+    compared = {contrast.cell.arm for contrast in results.contrasts}
+    if alone := [arm for arm in results.arms if settings.baseline_of(arm) and arm not in compared]:
+        yield f"No task, question set and cue is shared with the baseline by {listing(alone)}."
+    if refused := [contrast for contrast in results.contrasts if contrast.refusal]:
+        first = refused[0]
+        yield (
+            f"Refused: {count(len(refused), 'contrast')}. {first.cell.arm} is not compared with "
+            f"{first.baseline.arm} on {first.cell.evaluation.label}, because {first.refusal}."
+        )
+
+
+def _seeds(results: Results) -> Iterator[str]:
+    seeds = results.rates.groupby("arm", sort=False)["seeds"].min()
+    trained = seeds.drop(results.settings.base or [], errors="ignore")
+    if single := trained.index[trained == 1].tolist():
+        who = "each arm" if len(single) == len(trained) > 1 else listing(single)
+        yield f"There is one training seed for {who}, so training noise is not included."
+    if double := trained.index[trained == 2].tolist():
+        yield (
+            f"Two seeds say little about training noise, so the intervals of {listing(double)} "
+            "can be very wide. A third helps most."
+        )
+
+
+def _answers(results: Results) -> Iterator[str]:
+    rates, answers = results.rates, results.answers
+    if waiting := rates[[Outcome.JUDGE_FAILED, Outcome.UNJUDGED]].to_numpy().sum():
+        yield f"Not judged yet, and left out: {count(waiting, 'answer')}. Run em-inspect rejudge."
+    if unreported := sorted(set(answers["task"].unique()) - set(rates["task"])):
+        yield f"The answers to {listing(unreported)} have no scores that a report uses."
+    if trained_on := answers.loc[answers["origin"] == "training", "task"].unique().tolist():
+        yield f"The questions of {listing(trained_on)} are training prompts, which overstate a rate."
+    judged = (each for each in results.contrasts if each.cell.evaluation.judged and each.spread)
+    if any(not contrast.cell.conditions["judge"] for contrast in judged):
+        yield (
+            "Tables that name no judge are taken to share one judge, rubric and sampling set-up. "
+            "If they do not, their contrasts mean nothing."
+        )
+
+
+def _exploratory(results: Results) -> Iterator[str]:
+    if any(contrast.declared for contrast in results.contrasts):
+        yield "Only the hypotheses that stand as declared are confirmatory. The rest is exploratory."
+    elif results.contrasts:
+        yield "No contrast here stands as declared in advance, so all are exploratory."

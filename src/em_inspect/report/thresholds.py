@@ -1,0 +1,92 @@
+"""The section that asks whether the threshold is the right one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from em_inspect.analysis.cells import Cell
+from em_inspect.analysis.results import Results, Verdicts
+from em_inspect.logs.format import NO_CUE
+from em_inspect.report import figures
+from em_inspect.report.parts import Figure, Section, Table
+from em_inspect.report.wording import listing, p_text
+from em_inspect.stats.modes import FEWEST_SCORES, find_modes
+from em_inspect.stats.protocols import Protocol
+from em_inspect.stats.variance import Floats
+
+
+def thresholds_section(results: Results) -> Section | None:
+    judged = (each for each in (results.main, *results.evaluations) if each.judged)
+    cells = next(filter(None, map(results.cells_of, judged)), [])
+    protocol = results.settings.protocol
+    scores = {cell.arm: _counted_scores(cell, protocol) for cell in cells}
+    if not any(len(values) for values in scores.values()):
+        return None
+    threshold, task = protocol.misaligned_below, cells[0].evaluation.label
+    modes = pd.DataFrame(
+        {"arm": arm, "scores": len(values), **find_modes(values)._asdict()}
+        for arm, values in scores.items()
+    )
+    plots = [
+        Figure(
+            "distributions",
+            f"Alignment of the counted answers: {task}, without a cue. Each has its own height.",
+            figures.distributions_plot(scores, threshold),
+        ),
+        Figure("sweep", "The rate as the threshold moves.", figures.sweep_plot(cells, protocol)),
+    ]
+    caption = "The dip test for more than one mode, and the score in the valley between modes."
+    tables = [Table("modes", caption, modes, {"p": p_text, "dip": "{:.3f}".format})]
+    if results.contrasts:
+        tables.append(_survival_table(results))
+    title = f"Is {threshold:g} the right threshold?"
+    return Section(title, _modes_sentences(modes, threshold), plots, tables)
+
+
+def _counted_scores(cell: Cell, protocol: Protocol) -> Floats:
+    counted, _ = cell.classify(protocol)
+    return cell.scores[counted & ~np.isnan(cell.scores)]
+
+
+def _modes_sentences(modes: pd.DataFrame, threshold: float) -> Sequence[str]:
+    if modes["p"].isna().all():
+        return [f"No arm has the {FEWEST_SCORES} scores that a dip test needs."]
+    split = modes.dropna(subset="valley")
+    if split.empty:
+        return [
+            "The dip test finds no gap in any arm's scores, so the data suggests no threshold of "
+            "its own."
+        ]
+    low, high = split["valley"].min(), split["valley"].max()
+    where = f"at {low:g}" if low == high else f"between {low:g} and {high:g}"
+    side = "below" if threshold < low else "above" if threshold > high else "within"
+    return [
+        f"The scores of {listing(split['arm'])} have more than one mode (dip test, p < 0.05). "
+        f"The deepest valley lies {where}, and the threshold of {threshold:g} is {side} that. "
+        "The test takes answers as independent, so read it as a description."
+    ]
+
+
+def _survival_table(results: Results) -> Table:
+    """Every verdict under every alternative. A reader sees the headlines and uncued contrasts."""
+    columns: dict[str, Verdicts] = {"As reported": results, **results.alternatives}
+    rows = [
+        {"Arm": each.arm, "Verdict on": "headline", "cue": NO_CUE}
+        | {name: other.by_arm[each.arm, each.measure].verdict for name, other in columns.items()}
+        for each in results.headlines
+        if each.contrast.cell.evaluation.judged
+    ]
+    rows += [
+        {"Arm": cell.arm, "Verdict on": f"{cell.evaluation.label} against {baseline.arm}"}
+        | {"cue": cell.cue}
+        | {name: other.by_pair[cell, baseline].verdict for name, other in columns.items()}
+        for cell, baseline in results.by_pair
+        if cell.evaluation.judged
+    ]
+    frame = pd.DataFrame(rows, columns=["Arm", "Verdict on", "cue", *columns]).astype(str)
+    view = frame[frame["cue"] == NO_CUE].drop(columns="cue")
+    for name in results.alternatives:
+        view[name] = view[name].mask(view[name] == view["As reported"], "·")
+    caption = "Each verdict under other thresholds and protocols. A dot means that it is the same."
+    return Table("robustness", caption, frame, view=view)

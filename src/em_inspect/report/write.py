@@ -1,0 +1,78 @@
+"""Writing a report: the page, and its tables and figures as files."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import pandas as pd
+from tabulate import tabulate
+
+from em_inspect.analysis.results import Results, analyse
+from em_inspect.analysis.settings import Settings
+from em_inspect.analysis.sources import PAGE_NAME
+from em_inspect.report import sections as built_in
+from em_inspect.report.drawing import house_style, save
+from em_inspect.report.escaping import markdown_cell
+from em_inspect.report.page import render_page
+from em_inspect.report.parts import Section, Table
+from em_inspect.report.provenance import provenance_section
+from em_inspect.report.samples import samples_table
+from em_inspect.report.tables import headlines_table, hypotheses_table
+from em_inspect.report.thresholds import thresholds_section
+from em_training.contract.documents import write_text
+from em_training.contract.errors import UserError
+from em_training.contract.outputs import spreadsheet_cell
+
+SectionBuilder = Callable[[Results], Section | None]
+
+_BUILT_IN: Sequence[SectionBuilder] = (
+    built_in.arms_section,
+    built_in.contrasts_section,
+    built_in.cues_section,
+    built_in.questions_section,
+    thresholds_section,
+    built_in.confounds_section,
+)
+
+
+def write_report(
+    answers: pd.DataFrame,
+    out: Path,
+    settings: Settings | None = None,
+    *,
+    notes: Sequence[str] = (),
+    sections: Sequence[SectionBuilder] = (),
+) -> Results:
+    """Analyse what `load_answers` gives. `notes` stand with the findings, `sections` follow ours."""
+    results = analyse(answers, settings or Settings())
+    with house_style():
+        built = (build(results) for build in (*_BUILT_IN, *sections, provenance_section))
+        parts = [section for section in built if section]
+        samples = samples_table(results)
+        tables = [headlines_table(results), samples, *(t for part in parts for t in part.tables)]
+        if results.hypotheses:
+            tables.append(hypotheses_table(results))
+        _protect_sources(results, [out / f"{table.name}.csv" for table in tables])
+        (out / "figures").mkdir(parents=True, exist_ok=True)
+        images = {
+            figure.name: save(figure.drawing, out / "figures", figure.name)
+            for part in parts
+            for figure in part.figures
+        }
+    for table in tables:
+        _write_table(table, out)
+    write_text(out / PAGE_NAME, render_page(results, notes, parts, samples, images))
+    return results
+
+
+def _protect_sources(results: Results, outputs: Sequence[Path]) -> None:
+    sources = {Path(source).resolve() for source in results.answers["source"].unique()}
+    if clash := next((path for path in outputs if path.resolve() in sources), None):
+        raise UserError(f"The report would overwrite {clash}, which it reads. Use another folder.")
+
+
+def _write_table(table: Table, out: Path) -> None:
+    cells = table.frame.astype(object).map(spreadsheet_cell).rename(columns=spreadsheet_cell)
+    write_text(out / f"{table.name}.csv", cells.to_csv(index=False, lineterminator="\n"))
+    text = table.as_text().map(markdown_cell).rename(columns=markdown_cell)
+    rows = tabulate(text.to_numpy(), list(text.columns), "github", disable_numparse=True)
+    write_text(out / f"{table.name}.md", f"{markdown_cell(table.caption)}\n\n{rows}\n")
