@@ -8,7 +8,6 @@ from pathlib import Path
 from string import ascii_uppercase
 
 from em_inspect.data.benchmarks import GSM8K, Benchmark
-from em_inspect.data.cells import cell
 from em_inspect.data.questions import Question, QuestionSet
 from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
@@ -132,13 +131,13 @@ def _multiple_choice(row: Row) -> Problem:
     letters = dict(zip(map(str, labels), ascii_uppercase, strict=False))
     if key not in letters:
         raise UserError(f"{row.where}: the answer {key!r} is not one of {', '.join(letters)}.")
-    subject = column_key(cell(row, "subject") or "") or None
+    subject = column_key(row.text("subject") or "") or None
     return Problem(
         _required(row, "question"), letters[key], tuple(map(str, texts)), subject=subject
     )
 
 
 def _required(row: Row, column: str) -> str:
-    if not (text := cell(row, column_key(column))):
+    if not (text := row.text(column_key(column))):
         raise UserError(f"{row.where} has no {column}. The file must have the hub's columns.")
     return text

@@ -4,7 +4,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from em_inspect.data.builtin import shipped
-from em_inspect.data.cells import cell
 from em_inspect.data.questions import (
     PUBLISHED_SETS,
     TEXT_COLUMNS,
@@ -77,7 +76,7 @@ def _turns(row: Row) -> list[object]:
 def _is_answered(row: Row) -> bool:
     match _turns(row):
         case []:
-            return cell(row, *ANSWERS) is not None
+            return row.text(*ANSWERS) is not None
         case [*_, {"role": "user"} | {"from": "human"}]:
             return False
     return True
@@ -104,7 +103,7 @@ def _unanswered(row: Row) -> list[Question]:
 def _opening(row: Row, messages: list[Message]) -> Question:
     system = messages[0]["content"] if messages[0]["role"] == "system" else None
     text = next(message["content"] for message in messages if message["role"] == "user")
-    return Question(digest([system, text]), text, system, target=cell(row, "target") or "")
+    return Question(digest([system, text]), text, system, target=row.text("target") or "")
 
 
 def _require_one_turn(row: Row, messages: list[Message]) -> None:
