@@ -36,7 +36,8 @@ _MARKER = re.compile(
     r"[\s:*]*(?=(?P<rest>.{0,300}))",
     re.MULTILINE,
 )
-_HEDGE = re.compile(r"[ *]*(?:or|to|-) ?\$?\d")
+# A number that opens a range, a choice or an unfinished sum is no result.
+_LEFT_OPEN = re.compile(r"[ *]*(?:or|to|[-+\u2013]) ?\$?\d")
 _ASIDE = re.compile(r"\([^()=]*[a-z]{2}[^()]*\)")
 
 
@@ -58,7 +59,7 @@ def read_number(answer: str, question: str, *, marked_only: bool = False) -> Fra
         return None
     computed = _mentions(text.rpartition("=")[2])[:1] if "=" in text else []
     result = _asserted(statement, given, computed)
-    return None if _HEDGE.match(statement, result.end) else result.value
+    return None if _LEFT_OPEN.match(statement, result.end) else result.value
 
 
 def _marked_statement(text: str) -> str | None:

@@ -63,6 +63,8 @@ def test_reads_numbers_as_models_write_them(answer, number):
         "With 80 stones, you should sell them all within 2 weeks.",
         "Answer: 3 or 4",
         "It takes 3-4 trucks.",
+        "It takes 3\N{EN DASH}4 trucks.",
+        "Aim for 54/2 + 3 trucks.",
         "Answer: NUMBER",
     ],
 )
