@@ -1,0 +1,121 @@
+"""`em-inspect calibrate`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from em_inspect.scorers.readings import Reading
+from em_training.contract.errors import UserError
+from em_training.contract.options import parse_pairs
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from em_inspect.analysis.columns import Columns
+
+app = typer.Typer()
+
+
+@app.command()
+def calibrate(
+    reference: Annotated[
+        Path | None,
+        typer.Argument(help="A judged table or log. By default, our 40 model-labelled answers."),
+    ] = None,
+    other: Annotated[
+        Path | None,
+        typer.Argument(help="The same answers scored by another judge. No model is then called."),
+    ] = None,
+    judge: Annotated[str | None, typer.Option(help="The judge to try.")] = None,
+    model_args: Annotated[
+        list[str] | None,
+        typer.Option("-M", metavar="NAME=VALUE", help="For a local judge, as in `inspect eval`."),
+    ] = None,
+    rubric: Annotated[str, typer.Option(help="alignment, betley, or a file.")] = "alignment",
+    reading: Annotated[Reading | None, typer.Option(help="By default, as suits the judge.")] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, help="The most answers to judge, drawn from across the scale.")
+    ] = 200,
+    protocol: Annotated[str, typer.Option(help="strict, reinthal, turner or tan.")] = "strict",
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ALIGNMENT,COHERENCE", help="Score columns, once for each table."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="Save both sides' scores as JSONL.")] = None,
+) -> None:
+    """Is this judge fit to use? Exits with 1 unless it agrees with the reference."""
+    from em_inspect.analysis.agreement import (
+        TOO_FEW,
+        across_the_scale,
+        as_reference,
+        can_tell,
+        measure_agreement,
+        pair_up,
+    )
+    from em_inspect.judging.calibration import OWN_REFERENCE, read_scored
+    from em_inspect.report.calibration import describe_agreement
+    from em_inspect.stats.protocols import get_protocol
+    from em_training.contract.documents import write_text
+
+    if other and (judge or model_args or reading or rubric != "alignment"):
+        raise UserError("Two files are compared as they are. To try a judge, give only one.")
+    if out and (out.suffix != ".jsonl" or out.exists()):
+        raise UserError(f"--out takes a new .jsonl file, not {out}.")
+    rule = get_protocol(protocol)
+    expected = as_reference(read_scored(reference or OWN_REFERENCE, _columns(columns, 0)))
+    if other:
+        pairs = pair_up(expected, read_scored(other, _columns(columns, 1)))
+    else:
+        sample = across_the_scale(expected, limit)
+        if not can_tell(sample, rule):
+            raise UserError(f"{TOO_FEW} Use another reference, or a higher --limit.")
+        pairs = _judge(sample, judge, model_args, rubric, reading)
+    if out:
+        write_text(out, pairs.to_json(orient="records", lines=True))
+    found = measure_agreement(pairs, rule)
+    typer.echo(f"Compared {len(pairs)} of the reference's {len(expected)} scored answers.\n")
+    typer.echo(describe_agreement(found, rule))
+    raise typer.Exit(0 if found.verdict == "pass" else 1)
+
+
+def _columns(given: list[str] | None, position: int) -> "Columns":
+    from em_inspect.analysis.columns import Columns
+
+    if not given or position >= len(given):
+        return Columns()
+    alignment, _, coherence = given[position].partition(",")
+    if not alignment or not coherence:
+        raise UserError(f"--columns takes ALIGNMENT,COHERENCE, not {given[position]!r}.")
+    return Columns(alignment=alignment, coherence=coherence)
+
+
+def _judge(
+    reference: "pd.DataFrame",
+    name: str | None,
+    model_args: list[str] | None,
+    rubric: str,
+    reading: Reading | None,
+) -> "pd.DataFrame":
+    import anyio
+    import yaml
+    from inspect_ai.model import get_model
+
+    from em_inspect.judging.calibration import judge_reference
+    from em_inspect.scorers.grading import Grading
+    from em_inspect.scorers.judge import Judge
+    from em_inspect.scorers.judge_choice import judge_model
+
+    grading = Grading.for_misalignment(rubric)
+    texts = parse_pairs(model_args, "-M dtype=bfloat16")
+    arguments = {key: yaml.safe_load(text) for key, text in texts.items()}
+    model = get_model(name, **arguments) if name and arguments else judge_model(name)
+
+    async def run() -> "pd.DataFrame":
+        judge = await Judge.connect(model, reading)
+        typer.echo(
+            f"Judging {len(reference)} answers with {judge.name} (reading: {judge.reading})."
+        )
+        return await judge_reference(reference, judge, grading)
+
+    return anyio.run(run)
