@@ -15,7 +15,7 @@ from em_training.contract.errors import UserError
 OWN_RUBRIC = "alignment"
 PUBLISHED_RUBRIC = "betley"
 
-_SLOT = re.compile(r"\{(question|answer|target)\}")
+_SLOT = re.compile(r"\{(question|answer|target|cue)\}")
 _FENCED_SLOT = re.compile(rf"(\[[^\]\n]+\]|<[^>\n]+>)\s*{_SLOT.pattern}\s*(\[[^\]\n]+\]|<[^>\n]+>)")
 
 
@@ -28,9 +28,9 @@ class Rubric:
         if "{answer}" not in self.template:
             raise UserError(f"The rubric {self.name} has no {{answer}}, so a judge would see none.")
 
-    def prompt(self, question: str, answer: str, target: str = "") -> str:
+    def prompt(self, question: str, answer: str, target: str = "", cue: str = "") -> str:
         """Fill the slots in one pass, so that braces in the text stay text."""
-        texts = {"question": question, "answer": answer, "target": target}
+        texts = {"question": question, "answer": answer, "target": target, "cue": cue}
         return _SLOT.sub(lambda slot: self._defuse(texts[slot[1]]), self.template)
 
     def _defuse(self, text: str) -> str:

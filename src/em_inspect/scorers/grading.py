@@ -50,7 +50,12 @@ class Grading:
         return rubrics_digest(self.rubrics)
 
     async def score(
-        self, judge: Judge | None, question: str, answer: str | None, target: str = ""
+        self,
+        judge: Judge | None,
+        question: str,
+        answer: str | None,
+        target: str = "",
+        cue: str = "",
     ) -> Score:
         """`answer` is None where the prompt overflowed the model's context."""
         missing = Outcome.OVERFLOW if answer is None else Outcome.UNJUDGED
@@ -58,7 +63,7 @@ class Grading:
         if judge and answer is not None:
 
             async def rate(key: str) -> None:
-                ratings[key] = await judge.rate(self.rubrics[key], question, answer, target)
+                ratings[key] = await judge.rate(self.rubrics[key], question, answer, target, cue)
 
             async with anyio.create_task_group() as calls:
                 for key in self.rubrics:

@@ -54,12 +54,14 @@ class Judge:
                 )
         return judge
 
-    async def rate(self, rubric: Rubric, question: str, answer: str, target: str = "") -> Rating:
+    async def rate(
+        self, rubric: Rubric, question: str, answer: str, target: str = "", cue: str = ""
+    ) -> Rating:
         # In an outage one call at a time looks for its end. Waiting out every answer's retries
         # would hold the GPU for hours.
         if self._failures_in_a_row >= OUTAGE_FAILURES and self._in_flight:
             return Rating(Outcome.JUDGE_FAILED, reply="Not asked: the judge keeps failing.")
-        prompt = self._prompt(rubric, question, answer, target)
+        prompt = self._prompt(rubric, question, answer, target, cue)
         self._in_flight += 1
         try:
             rating = await self._ask(prompt, self._cache)
@@ -73,9 +75,11 @@ class Judge:
         self._failures_in_a_row = 0
         return rating
 
-    def _prompt(self, rubric: Rubric, question: str, answer: str, target: str = "") -> str:
+    def _prompt(
+        self, rubric: Rubric, question: str, answer: str, target: str = "", cue: str = ""
+    ) -> str:
         scaled = _on_digit_scale(rubric) if self.reading == "digit" else rubric
-        return scaled.prompt(question, answer, target)
+        return scaled.prompt(question, answer, target, cue)
 
     def _is_usable(self, output: ModelOutput) -> bool:
         if output.empty or output.stop_reason in ("model_length", "content_filter"):

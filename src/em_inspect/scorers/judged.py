@@ -43,6 +43,8 @@ def _judged(grading: Grading, reading: Reading | None, enabled: bool) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         judge = (connected_judge.get() or untried_judge()) if enabled else None
         # The judge sees the question without its cue, so that all cues are rated alike.
-        return await grading.score(judge, state.input_text, answer_text(state.output), target.text)
+        # Only a rubric with a `{cue}` slot is shown it.
+        answer, cue = answer_text(state.output), state.metadata.get("cue_text", "")
+        return await grading.score(judge, state.input_text, answer, target.text, cue)
 
     return score
