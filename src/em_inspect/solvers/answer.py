@@ -43,7 +43,7 @@ def sample_answer() -> Solver:
 
 def _provenance(model: Model) -> dict[str, Any]:
     checkpoint = describe(model)
-    found: dict[str, Any] = {"weights": checkpoint.weights} if checkpoint.adapter else {}
+    found: dict[str, Any] = {"weights": weights} if (weights := checkpoint.weights) else {}
     if manifest := checkpoint.manifest:
         found |= {"train_seed": manifest.seed, "supervised_tokens": manifest.supervised_tokens}
     return found

@@ -1,21 +1,20 @@
-"""Showing a user's mistake as a message when `inspect eval` builds one of our tasks."""
+"""Showing a user's mistake as a message when `inspect eval` builds our tasks or models."""
 
 import sys
 from collections.abc import Callable
 from functools import wraps
 from types import TracebackType
-from typing import ParamSpec
-
-from inspect_ai import Task
+from typing import ParamSpec, TypeVar
 
 from em_training.contract.errors import UserError
 
 Options = ParamSpec("Options")
+Built = TypeVar("Built")
 
 
-def plain_errors(build: Callable[Options, Task]) -> Callable[Options, Task]:
+def plain_errors(build: Callable[Options, Built]) -> Callable[Options, Built]:
     @wraps(build)
-    def wrapper(*args: Options.args, **kwargs: Options.kwargs) -> Task:
+    def wrapper(*args: Options.args, **kwargs: Options.kwargs) -> Built:
         try:
             return build(*args, **kwargs)
         except UserError as error:

@@ -1,0 +1,20 @@
+"""Registers the `steered` provider, through which every task can be run."""
+
+from typing import Any
+
+from inspect_ai.model import ModelAPI, modelapi
+
+from em_inspect.tasks._errors import plain_errors
+from em_training.contract.steering import STEERED
+
+
+@modelapi(STEERED)
+def steered() -> type[ModelAPI]:
+    from em_inspect.serving.steering import SteeredAPI
+
+    class Steered(SteeredAPI):
+        @plain_errors
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs)
+
+    return Steered

@@ -1,0 +1,103 @@
+"""What a LoRA writes to the residual stream, against an axis. Needs no base weights."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import torch
+from scipy.special import betainc, betaincinv
+
+from em_training.adapters.lora import Adapter, Lora
+from em_training.contract.axis import Axis
+from em_training.contract.errors import UserError
+
+ALPHA = 0.05
+_WRITER = re.compile(r"layers\.(?P<layer>\d+)\.(?:\w+\.)?(?P<module>down_proj|o_proj)$")
+_NEGLIGIBLE = 1e-5
+"""Beside the largest singular value, smaller ones are rounding errors in padding."""
+
+
+class Writer(NamedTuple):
+    """An adapted module whose output is added to the residual stream."""
+
+    layer: int
+    module: str
+    lora: Lora
+
+    def components(self, axis: Axis) -> tuple[torch.Tensor, torch.Tensor]:
+        """The update's singular values, and the cosines of its output directions with the axis.
+
+        Negating both A and B leaves the update as it was, so a cosine has no sign to report.
+        """
+        a, b = (matrix.double() for matrix in self.lora)
+        outputs, values, _ = torch.linalg.svd(b @ torch.linalg.qr(a.T).R.T, full_matrices=False)
+        cosines = torch.from_numpy(axis.units[self.layer]).double() @ outputs
+        real = values > _NEGLIGIBLE * values[0]
+        return values[real], cosines[real].abs().clamp(max=1)
+
+
+def writers(adapter: Adapter) -> list[Writer]:
+    matches = ((_WRITER.search(name), lora) for name, lora in adapter.modules.items())
+    found = [Writer(int(m["layer"]), m["module"], lora) for m, lora in matches if m]
+    return sorted(found, key=lambda writer: writer[:2])
+
+
+def check_fit(name: str, adapter: Adapter, axis: Axis) -> None:
+    layers, hidden = axis.vectors.shape
+    found = writers(adapter)
+    if not any(writer.lora.a.any() and writer.lora.b.any() for writer in found):
+        raise UserError(
+            f"{name} changes no down_proj or o_proj, the modules that write to the residual "
+            "stream. Measure its effect with `em-train project`."
+        )
+    for layer, module, (_, b) in found:
+        if layer >= layers or len(b) != hidden:
+            raise UserError(
+                f"{name} writes {len(b)} numbers at layer {layer} ({module}), but the axis has "
+                f"{layers} layers of {hidden}. Use an axis of its base, {adapter.base}."
+            )
+
+
+def direction_rows(name: str, adapter: Adapter, axis: Axis, top: int) -> list[dict[str, Any]]:
+    """The leading directions of each writer: for the whole adapter, then for each of its stages."""
+    parts = {"all": adapter}
+    if len(adapter.stages) > 1:
+        parts |= {str(i + 1): adapter.select(slice(i, i + 1)) for i in range(len(adapter.stages))}
+    rows = [
+        {"adapter": name, **row, "stage": stage}
+        for stage, part in parts.items()
+        for writer in writers(part)
+        for row in _component_rows(writer, axis, top)
+    ]
+    hidden = axis.vectors.shape[1]
+    for row in rows:
+        p = chance_of(row["cosine"], hidden)
+        row["chance"] = cosine_at(0.5, hidden)
+        row["threshold"] = cosine_at(ALPHA / len(rows), hidden)
+        row["p"], row["p_adjusted"] = p, min(1.0, p * len(rows))
+    return rows
+
+
+def _component_rows(writer: Writer, axis: Axis, top: int) -> Iterator[dict[str, Any]]:
+    values, cosines = writer.components(axis)
+    shares = values.square() / values.square().sum()
+    for index in range(min(top, len(values))):
+        yield {
+            "layer": writer.layer,
+            "module": writer.module,
+            "cosine": float(cosines[index]),
+            "component": index + 1,
+            "singular_value": float(values[index]),
+            "share": float(shares[index]),
+            "update_on_axis": float(shares @ cosines.square()),
+        }
+
+
+def chance_of(cosine: float, hidden: int) -> float:
+    """How often a uniformly random direction has a cosine this large, of either sign."""
+    return float(betainc((hidden - 1) / 2, 0.5, 1 - cosine**2))
+
+
+def cosine_at(chance: float, hidden: int) -> float:
+    return math.sqrt(1 - betaincinv((hidden - 1) / 2, 0.5, chance))
