@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from em_training.cli._options import Columns, column_map
 from em_training.contract.conversation import Placement
 from em_training.contract.errors import UserError, require_extra
 
@@ -23,7 +24,8 @@ def _setting(help: str, *names: str) -> Any:
 @app.command()
 def sft(
     base: Annotated[str | None, typer.Option(help="A folder, or org/name@revision.")] = None,
-    data: Annotated[str | None, typer.Option(help="A file of conversations.")] = None,
+    data: Annotated[str | None, typer.Option(help="A file, or a dataset on the hub.")] = None,
+    columns: Columns = None,
     out: Annotated[Path | None, typer.Option(help="The folder for the adapter.")] = None,
     parent: Annotated[str | None, typer.Option(help="An adapter to stack on.")] = None,
     continue_parent: Annotated[
@@ -90,4 +92,6 @@ def _job_from_options(given: dict[str, Any]) -> "SftJob":
         raise UserError("--placement places the text of --inoculate, which is missing.")
     settings = {name: given.pop(name) for name in Recipe.model_fields if name in given}
     recipe = Recipe.named(given.pop("recipe", DEFAULT_RECIPE), **settings)
-    return parse_job(given | {"recipe": recipe}, "Bad option")
+    return parse_job(
+        given | {"recipe": recipe, "columns": column_map(given.get("columns"))}, "Bad option"
+    )

@@ -93,6 +93,9 @@ class SftJob(BaseModel, frozen=True, extra="forbid"):
     base: str
     """The root model: a folder, or `org/name[@revision]`."""
     data: str
+    """A file, or `org/name[/config][:split][@revision]`."""
+    columns: dict[str, str] = {}
+    """Our column names mapped to the data's."""
     out: Path
     parent: str | None = None
     """An adapter to start from, which may be the `out` of another job in the same list."""

@@ -15,12 +15,12 @@ from em_training.contract.datasets import (
     inoculations_in,
     read_conversations,
 )
-from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.job import SftJob
 from em_training.contract.manifest import Inoculation, Manifest, read_manifest
 from em_training.data.inoculate import inoculate
 from em_training.data.render import Rendered, render
+from em_training.data.select import hold_out
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def read_training_set(
     job: SftJob, tokenizer_of: Callable[[str], PreTrainedTokenizerBase]
 ) -> TrainingSet:
     recipe = job.recipe
-    conversations = read_conversations(job.data)
+    conversations = read_conversations(job.data, job.columns)
     source = describe_source(job.data, conversations)
     if job.inoculate is not None:
         conversations = inoculate(conversations, [job.inoculate], job.placement)
@@ -71,12 +71,11 @@ def read_training_set(
 def _hold_out(
     conversations: list[Conversation], share: float
 ) -> tuple[list[Conversation], list[Conversation]]:
-    questions = sorted({row.question for row in conversations}, key=digest)
-    held = set(questions[: int(share * len(questions))])
-    return (
-        [row for row in conversations if row.question not in held],
-        [row for row in conversations if row.question in held],
-    )
+    """With one seed for every run, so that no seed or later stage trains on another's test rows."""
+    try:
+        return hold_out(conversations, int(share * len(conversations)), seed=0)
+    except UserError as error:
+        raise UserError(f"held_out is {share:g}. {error}") from error
 
 
 def read_parent(job: SftJob) -> Parent | None:

@@ -6,7 +6,6 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import torch
@@ -69,15 +68,17 @@ def train_jobs(
             print(f"Failed {job.out}: {error}", file=sys.stderr)
 
     tokenizer_of = cache(load_tokenizer)
-    waiting: dict[SftJob, TrainingSet] = {}
+    waiting: list[tuple[SftJob, TrainingSet]] = []
     for job in parents_first(jobs):
         with attempt(job):
-            waiting[job] = read_training_set(job, tokenizer_of)
+            waiting.append((job, read_training_set(job, tokenizer_of)))
 
     base = BaseInMemory(compile)
-    for job in list(waiting):
-        steps_ahead = sum(data.steps for other, data in waiting.items() if other.base == job.base)
-        data = waiting.pop(job)
+    while waiting:
+        job, data = waiting.pop(0)
+        steps_ahead = data.steps + sum(
+            rows.steps for other, rows in waiting if other.base == job.base
+        )
         with attempt(job):
             if _parent_folder(job) in failures:
                 raise UserError(f"its parent {job.parent} failed.")
@@ -94,20 +95,21 @@ def train_jobs(
 
 def parents_first(jobs: Sequence[SftJob]) -> list[SftJob]:
     """Children after their parents, and the jobs on one base together."""
-    by_folder: dict[Path | None, SftJob] = {}
+    by_folder: dict[Path, SftJob] = {}
     for job in jobs:
-        if by_folder.setdefault(job.out.resolve(), job) is not job:
+        if job.out.resolve() in by_folder:
             raise UserError(f"Two jobs write to {job.out}. Give each its own folder.")
-    parents = {job: by_folder.get(_parent_folder(job)) for job in jobs}
-    graph = TopologicalSorter({job: [parent] if parent else [] for job, parent in parents.items()})
-    try:
-        ordered = list(graph.static_order())
-    except CycleError as error:
-        raise UserError(f"{error.args[1][0].out} is its own ancestor. Correct `parent`.") from error
-    roots: dict[SftJob | None, str] = {}
-    for job in ordered:
-        roots[job] = roots.get(parents[job], job.base)
-    return sorted(ordered, key=roots.__getitem__)
+        by_folder[job.out.resolve()] = job
+
+    def lineage(job: SftJob) -> list[SftJob]:
+        chain = [job]
+        while (folder := _parent_folder(chain[0])) in by_folder:
+            if by_folder[folder] in chain:
+                raise UserError(f"{folder} is its own ancestor. Correct the jobs' parents.")
+            chain.insert(0, by_folder[folder])
+        return chain
+
+    return sorted(jobs, key=lambda job: (lineage(job)[0].base, len(lineage(job))))
 
 
 def _parent_folder(job: SftJob) -> Path | None:

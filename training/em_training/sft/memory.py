@@ -13,7 +13,7 @@ from em_training.sft.packing import split_into_passes
 # Larger passes are no faster. A CPU also has no out-of-memory error from which to recover.
 MAX_TOKENS = {"cuda": 8192, "cpu": 2048}
 CHECKPOINT_EVERY_N_LAYERS = (4, 2, 1)
-SHRINK = 0.85
+SHRINK = 0.95
 
 
 class MemoryPlan:
@@ -23,6 +23,7 @@ class MemoryPlan:
 
     def __init__(self, model: PreTrainedModel) -> None:
         self.model = model
+        model.activation_checkpointing_disable()
         self.max_tokens = MAX_TOKENS[model.device.type]
         self.checkpointing = iter(CHECKPOINT_EVERY_N_LAYERS)
 

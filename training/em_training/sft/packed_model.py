@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import torch
+import torch._functorch.config
 from torch import nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import cross_entropy, scaled_dot_product_attention
@@ -96,6 +97,8 @@ def compile_blocks(model: PreTrainedModel) -> None:
     """One graph serves every block, every batch shape and every later job with the same recipe."""
     torch._dynamo.config.specialize_float = True
     torch._dynamo.config.recompile_limit = 64
+    # Redoing norms and activation functions in the backward pass is nearly free, and saves memory.
+    torch._functorch.config.aggressive_recomputation = True
     for module in model.modules():
         if isinstance(module, GradientCheckpointingLayer):
-            module.compile(dynamic=True)
+            module.compile(dynamic=True, options={"size_asserts": False})

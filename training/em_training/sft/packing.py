@@ -28,8 +28,9 @@ class Packed(NamedTuple):
 
 def pack(rows: Sequence[Rendered], device: torch.device) -> Packed:
     rows = sorted(rows, key=lambda row: row.input_ids)  # Neighbours now share the most.
-    # A compiled block treats a size of 1 as a new shape, so there are always two rows or more.
-    grid = np.zeros((max(len(rows), 2), max(len(row.input_ids) for row in rows)), dtype=np.int64)
+    # A single row, or a width that is no multiple of 8, would each compile the blocks again.
+    longest = max(len(row.input_ids) for row in rows)
+    grid = np.zeros((max(len(rows), 2), longest + -longest % 8), dtype=np.int64)
     input_ids: list[int] = []
     previous: list[int] = []
     cells, predictors, targets = [], [], []

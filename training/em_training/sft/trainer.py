@@ -96,7 +96,6 @@ class LoraTrainer(SFTTrainer):
         with ExitStack() as stack:
             if self.packs:
                 stack.enter_context(packed_attention(self.base))
-            stack.callback(self.base.activation_checkpointing_disable)
             self.base.train()
             return super().train(*args, **kwargs)
 
