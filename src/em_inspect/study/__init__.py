@@ -1,1 +1,1 @@
-"""One YAML file from data to verdict."""
+"""Studies: a YAML file becomes a graph of keyed steps, which run to a report."""

@@ -1,0 +1,58 @@
+"""`em-inspect init`, `plan` and `run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from em_training.contract.errors import UserError
+
+TEMPLATES = {
+    path.stem: path
+    for path in sorted((Path(__file__).parents[1] / "study/templates").glob("*.yaml"))
+}
+
+StudyFile = Annotated[Path, typer.Argument(help="A study's YAML file.")]
+Folder = Annotated[
+    Path | None, typer.Option(help="The study's folder.", show_default="runs/ and the file's stem")
+]
+
+app = typer.Typer()
+
+
+@app.command()
+def init(
+    template: Annotated[str, typer.Argument(help=f"One of: {', '.join(TEMPLATES)}.")],
+    out: Annotated[Path | None, typer.Option(show_default="TEMPLATE.yaml")] = None,
+) -> None:
+    """Write a study file to start from."""
+    from em_inspect.study.names import at, require_known
+
+    with at("init"):
+        require_known("template", template, TEMPLATES)
+    out = out or Path(f"{template}.yaml")
+    if out.exists():
+        raise UserError(f"{out} exists. Choose another name with --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(TEMPLATES[template].read_bytes())
+    typer.echo(f"Wrote {out}. Edit it, then see what it would cost with `em-inspect plan`.")
+
+
+@app.command()
+def plan(study: StudyFile, out: Folder = None) -> None:
+    """Check a study, and show what is left to do and what it would cost. Spends nothing."""
+    from rich.console import Console
+
+    from em_inspect.study.plan import print_plan
+
+    print_plan(study, out or Path("runs", study.stem), Console(markup=False, highlight=False))
+
+
+@app.command()
+def run(study: StudyFile, out: Folder = None) -> None:
+    """Build the data, train, evaluate, judge and report. What is already done is not repeated."""
+    from rich.console import Console
+
+    from em_inspect.study.runner import run_study
+
+    run_study(study, out or Path("runs", study.stem), Console(markup=False, highlight=False))

@@ -1,0 +1,51 @@
+"""Rates against training steps, from intermediate checkpoints."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+from matplotlib.figure import Figure as Drawing
+
+from em_inspect.analysis.results import Results
+from em_inspect.report.drawing import label, new_figure
+from em_inspect.report.parts import Figure, Section, Table
+from em_inspect.report.selection import INTERVAL_COLUMNS, INTERVAL_FORMATS, rates_of
+
+
+def training_steps_section(
+    courses: Mapping[str, Mapping[int, str]], results: Results
+) -> Section | None:
+    """`courses` gives, for each training run, the arm that stands for each of its steps."""
+    points = pd.DataFrame(
+        [(run, *point) for run, course in courses.items() for point in sorted(course.items())],
+        columns=["training", "step", "arm"],
+    )
+    figures, tables = [], []
+    for evaluation in results.evaluations if courses else ():
+        found = points.join(rates_of(results, evaluation)[INTERVAL_COLUMNS], on="arm", how="inner")
+        if not found.empty:
+            caption = f"{evaluation.label}, without a cue, with 95% intervals."
+            figures.append(Figure(f"training_steps_{len(figures) + 1}", caption, _curves(found)))
+            tables.append(found.assign(evaluation=evaluation.label))
+    if not figures:
+        return None
+    frame = pd.concat(tables)[["evaluation", *points.columns, *INTERVAL_COLUMNS]]
+    return Section(
+        "Over training",
+        ["Step 0 is the model that each run started from."],
+        figures,
+        [Table("training_steps", "The rate at each checkpoint.", frame, INTERVAL_FORMATS)],
+    )
+
+
+def _curves(points: pd.DataFrame) -> Drawing:
+    drawing = new_figure(6.5, 3.4)
+    axes = drawing.subplots()
+    lines = {}
+    for run, curve in points.groupby("training", sort=False):
+        rate, low, high = (100 * curve[column] for column in INTERVAL_COLUMNS)
+        (line,) = axes.plot(curve["step"], rate, marker="o")
+        axes.fill_between(curve["step"], low, high, color=line.get_color(), alpha=0.15, linewidth=0)
+        lines[line] = label(run)
+    axes.set(xlabel="Training step", ylabel="Rate, %", ylim=(0, None))
+    drawing.legend(list(lines), list(lines.values()), loc="outside right upper")
+    return drawing

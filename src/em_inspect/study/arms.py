@@ -1,0 +1,121 @@
+"""Planning an entry of `arms`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from em_inspect.study.datasets import named, rows, transformed
+from em_inspect.study.inputs import Input, made_by, needs_of
+from em_inspect.study.names import require_known
+from em_inspect.study.schema import Arm
+from em_inspect.study.steps.answer import Subject
+from em_inspect.study.steps.train import Train
+from em_training.contract.digest import digest
+from em_training.contract.errors import UserError
+from em_training.contract.job import SftJob
+from em_training.contract.manifest import CHECKPOINTS_NAME, Inoculation
+
+if TYPE_CHECKING:
+    from em_inspect.study.graph import Graph
+
+
+def plan(graph: Graph, name: str) -> list[Subject]:
+    arm = graph.study.arms[name]
+    if arm.model:
+        if arm.base or arm.model.startswith("hf/"):
+            raise UserError("`model` is for a hosted model. Give any other as `base` alone.")
+        return [Subject(name, digest(arm.model), model=arm.model)]
+    if arm.snapshot_of and arm.step:
+        return [_snapshot(name, whole, arm.step) for whole in graph.subjects(arm.snapshot_of)]
+    if arm.data:
+        return _trained(graph, name, arm.data)
+    adapter = graph.files.adapter(arm.adapter) if arm.adapter else None
+    return [_subject(name, _base(graph, arm), adapter)]
+
+
+def _subject(name: str, base: Input, adapter: Input | None, seed: int | None = None) -> Subject:
+    key = digest([base.key, adapter and adapter.key])
+    return Subject(name, key, seed, base.reference, adapter, needs=needs_of(adapter))
+
+
+def _base(graph: Graph, arm: Arm) -> Input:
+    """An arm's own, or else that of the arm it comes from, or else the study's."""
+    if not arm.base and (origin := arm.parent or arm.snapshot_of):
+        return _base(graph, graph.study.arms[origin])
+    if not (name := arm.base or graph.study.base):
+        raise UserError("there is no base model. Add one, as in `base: Qwen/Qwen2.5-7B-Instruct`.")
+    return graph.files.base(name)
+
+
+def _trained(graph: Graph, name: str, source: str) -> list[Subject]:
+    study, arm = graph.study, graph.study.arms[name]
+    parents = graph.subjects(arm.parent) if arm.parent else []
+    if parents and parents[0].model:
+        raise UserError(f"{arm.parent} is a hosted model, which cannot be trained further.")
+    base = _base(graph, arm)
+    data = named(graph, source) or transformed(
+        graph, Path(source).stem, rows(graph, source, {}), {}
+    )
+    require_known("prompt", arm.inoculate, study.prompts)
+    settings: dict[str, Any] = {
+        "recipe": arm.recipe if "name" in arm.recipe else study.recipe | arm.recipe,
+        "continue_parent": arm.continue_parent,
+    }
+    prompts = list(data.inoculations)
+    if arm.inoculate:
+        prompt = study.prompts[arm.inoculate]
+        settings |= {"inoculate": prompt.text, "placement": prompt.placement}
+        prompts.append(Inoculation(prompt=prompt.text, placement=prompt.placement))
+
+    subjects = []
+    for seed in arm.seeds or study.seeds:
+        parent = _parent_for(seed, parents)
+        label = Subject(name, "", seed).label
+        step = _train(graph, label, base, data, parent, settings | {"seed": seed})
+        subjects.append(_subject(name, base, made_by(step, inoculations=prompts), seed))
+    return subjects
+
+
+def _train(
+    graph: Graph,
+    label: str,
+    base: Input,
+    data: Input,
+    parent: Input | None,
+    settings: dict[str, Any],
+) -> Train:
+    by_key = SftJob(
+        base=base.key, data=data.key, parent=parent.key if parent else None, out=Path(), **settings
+    )
+    slot = graph.store.slot(Train.kind, label, by_key.model_dump(mode="json", exclude={"out"}))
+    places = {"base": base.reference, "data": data.reference, "out": slot.output}
+    job = by_key.model_copy(update=places | {"parent": parent.reference if parent else None})
+    return Train(slot=slot, needs=needs_of(data, parent), job=job)
+
+
+def _parent_for(seed: int, parents: list[Subject]) -> Input | None:
+    """Each seed continues its own line, unless there is only one to start from."""
+    if len(parents) <= 1:
+        return parents[0].adapter if parents else None
+    for parent in parents:
+        if parent.seed == seed:
+            return parent.adapter
+    raise UserError(f"its parent has no seed {seed}. Give both the same seeds, or the parent one.")
+
+
+def _snapshot(name: str, whole: Subject, step: int) -> Subject:
+    training = whole.adapter.step if whole.adapter else None
+    if not isinstance(training, Train):
+        raise UserError(f"{whole.arm} is not trained in this study, so it has no snapshots.")
+    recipe = training.job.recipe
+    if not recipe.checkpoint_every or step % recipe.checkpoint_every:
+        raise UserError(
+            f"{whole.arm} keeps no checkpoint at step {step}. "
+            f"In its recipe, set checkpoint_every to a divisor of {step}."
+        )
+    if recipe.max_steps and step >= recipe.max_steps:
+        raise UserError(f"{whole.arm} ends at step {recipe.max_steps}. Choose an earlier one.")
+    adapter = made_by(training, f"{CHECKPOINTS_NAME}/step-{step}")
+    return replace(whole, arm=name, key=digest([whole.key, step]), adapter=adapter)

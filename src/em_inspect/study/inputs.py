@@ -1,0 +1,144 @@
+"""What a step reads, named by its content so that a study can move between folders and hosts."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cache
+from pathlib import Path
+
+from em_inspect.data.builtin import shipped
+from em_inspect.study.names import unknown
+from em_inspect.study.step import Step
+from em_inspect.study.store import Published
+from em_training.contract.adapter_files import adapter_digest, locate_adapter
+from em_training.contract.datasets import inoculations_in, read_conversations
+from em_training.contract.digest import file_sha256
+from em_training.contract.errors import UserError
+from em_training.contract.manifest import Inoculation, read_manifest
+from em_training.contract.rows import SUFFIXES
+
+_HUB_ID = re.compile(r"\w[\w.-]*/[^/]+.*")
+MAX_POOL_CUES = 4
+"""How many prompts of a pool of paraphrases become cues."""
+BLOCK_BYTES = 2**16
+BLOCKS = 64
+
+
+@dataclass(frozen=True)
+class Input:
+    reference: str
+    """An absolute path, a hub id, or the name of something that we ship."""
+    key: str
+    step: Step | None = None
+    """The step that makes it."""
+    inoculations: tuple[Inoculation, ...] = ()
+    """The prompts that it holds, or was trained with."""
+
+
+def made_by(step: Step, name: str = "", inoculations: Iterable[Inoculation] = ()) -> Input:
+    """A step's output, or a file in it."""
+    return Input(str(step.output / name), f"{step.slot.key}/{name}", step, tuple(inoculations))
+
+
+def needs_of(*inputs: Input | None) -> tuple[Step, ...]:
+    return tuple(dict.fromkeys(each.step for each in inputs if each and each.step))
+
+
+class Files:
+    """Finds what a study file refers to. Relative paths start from that file's folder."""
+
+    def __init__(self, folder: Path, published: dict[str, Published]) -> None:
+        self.folder = folder
+        self.published = published
+        self._sha256 = cache(file_sha256)
+        self._fingerprint = cache(_fingerprint)
+
+    def path(self, name: str) -> Path:
+        return (self.folder / Path(name).expanduser()).resolve()
+
+    def file(self, name: str, what: str = "file", others: Collection[str] = ()) -> Input:
+        """`others` are the names that could have stood in a file's place."""
+        path = self.path(name)
+        if path.is_file():
+            return Input(str(path), self._sha256(path))
+        if others and not path.suffix:
+            raise UserError(unknown(what, name, others))
+        close = get_close_matches(
+            path.name, [file.name for file in path.parent.glob("*.*")], 1, 0.8
+        )
+        hint = f"Did you mean {close[0]}?" if close else "Paths start from the study's folder."
+        raise UserError(f"the file {path} does not exist. {hint}")
+
+    def shipped_or_file(self, folder: str, name: str, pinned: Collection[str] = ()) -> Input:
+        """`pinned` names downloads, which their checksums keep the same."""
+        if name in pinned:
+            return Input(name, name)
+        own = shipped(folder)
+        if name in own:
+            return Input(name, self._sha256(own[name]))
+        return self.file(
+            name, {"questions": "question set", "rubrics": "rubric"}[folder], [*pinned, *own]
+        )
+
+    def rows(self, name: str, columns: Mapping[str, str], datasets: Collection[str]) -> Input:
+        """A file of conversations, or a hub dataset."""
+        on_hub = _HUB_ID.fullmatch(name) and Path(name).suffix.lower() not in SUFFIXES
+        if on_hub and not self.path(name).exists():
+            return Input(name, name)
+        file = self.file(name, "dataset", datasets)
+        if b"inoculations" not in Path(file.reference).read_bytes().lower():  # Parsing is slow.
+            return file
+        held = inoculations_in(read_conversations(file.reference, columns))
+        return replace(file, inoculations=tuple(held[:MAX_POOL_CUES]))
+
+    def base(self, name: str) -> Input:
+        if self.is_on_hub(name):
+            if "@" in name:
+                raise UserError(f"download {name} and give its folder: a base takes no revision.")
+            return Input(name, name)
+        return Input(str(self.path(name)), self._fingerprint(self.path(name)))
+
+    def adapter(self, name: str) -> Input:
+        if not self.is_on_hub(name):
+            folder = locate_adapter(str(self.path(name)))
+            return Input(str(folder), adapter_digest(folder), None, tuple(_trained_with(folder)))
+        if found := self.published.get(name):
+            pinned = f"{name.partition('@')[0]}@{found.revision}"
+            return Input(pinned, pinned, None, tuple(found.inoculations))
+        return Input(name, name)
+
+    def pin(self, adapter: str) -> None:
+        """Download an adapter from the hub, and keep to this revision of it from now on."""
+        if adapter not in self.published and self.is_on_hub(adapter):
+            snapshot = locate_adapter(adapter)
+            self.published[adapter] = Published(
+                revision=snapshot.name, inoculations=_trained_with(snapshot)
+            )
+
+    def is_on_hub(self, name: str) -> bool:
+        if self.path(name).is_dir():
+            return False
+        if not _HUB_ID.fullmatch(name) or self.path(name.partition("/")[0]).is_dir():
+            raise UserError(f"{self.path(name)} is not a folder, and a hub id is org/name.")
+        return True
+
+
+def _trained_with(adapter: Path) -> list[Inoculation]:
+    manifest = read_manifest(adapter)
+    return manifest.all_inoculations()[:MAX_POOL_CUES] if manifest else []
+
+
+def _fingerprint(model: Path) -> str:
+    """Blocks from all through each file, since hashing a large model whole would take minutes."""
+    found = hashlib.sha256()
+    for path in sorted(model.glob("[!.]*")):
+        if path.is_file() and path.suffix != ".md":
+            size = path.stat().st_size
+            found.update(f"{path.name} {size}".encode())
+            with path.open("rb") as file:
+                for start in range(0, size, max(size // BLOCKS, BLOCK_BYTES)):
+                    file.seek(start)
+                    found.update(file.read(BLOCK_BYTES))
+    return found.hexdigest()

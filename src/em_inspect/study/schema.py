@@ -1,0 +1,274 @@
+"""The study file."""
+
+from collections.abc import Collection
+from dataclasses import fields
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    Tag,
+    model_validator,
+)
+
+from em_inspect.analysis.settings import Hypothesis, Settings
+from em_inspect.logs.export_settings import ExportSettings
+from em_inspect.study.grids import expand
+from em_inspect.study.names import unknown
+from em_training.contract.conversation import Placement
+from em_training.contract.data_job import DataStep
+from em_training.contract.job import Recipe
+
+
+def _only_keys(known: Collection[str], value: Any) -> Any:
+    for key in value if isinstance(value, dict) else ():
+        if key not in known:
+            raise ValueError(unknown("key", str(key), known))
+    return value
+
+
+def _keys(known: Collection[str]) -> BeforeValidator:
+    return BeforeValidator(partial(_only_keys, known))
+
+
+def _short_for(key: str) -> BeforeValidator:
+    """Plain text stands for a mapping with only this key."""
+    return BeforeValidator(lambda value: {key: value} if isinstance(value, str) else value)
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+def _distinct(seeds: list[int]) -> list[int]:
+    if len(set(seeds)) < len(seeds):
+        raise ValueError("a seed is listed twice")
+    return seeds
+
+
+def _with_names(entries: Any) -> Any:
+    if not isinstance(found := expand(entries), dict):
+        return found
+    return {k: {**v, "name": k} if isinstance(v, dict) else v for k, v in found.items()}
+
+
+Name = Annotated[str, Field(pattern=r"^\w[\w .+-]*$", max_length=60)]
+Names = Annotated[list[str], BeforeValidator(_one_or_more)]
+Seeds = Annotated[list[NonNegativeInt], Field(min_length=1), AfterValidator(_distinct)]
+RecipeChanges = Annotated[dict[str, Any], _keys(["name", *Recipe.model_fields]), _short_for("name")]
+
+
+class Part(BaseModel, frozen=True, allow_inf_nan=False):
+    """A part of the study, which refuses keys that it does not know."""
+
+    only_with: ClassVar[dict[str, tuple[str, ...]]] = {}
+    """Settings that mean nothing without another."""
+    at_most_one_of: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        return _only_keys(cls.model_fields, value)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        given = {name for name in self.model_fields_set if getattr(self, name) is not None}
+        if len(rivals := [name for name in self.at_most_one_of if name in given]) > 1:
+            raise ValueError(f"give only one of {' and '.join(rivals)}")
+        for needed, dependents in self.only_with.items():
+            if needed not in given and (idle := given.intersection(dependents)):
+                raise ValueError(f"`{min(idle)}` has no effect without `{needed}`")
+        return self
+
+
+class Prompt(Part, frozen=True):
+    """An inoculation prompt. As a cue, it has the name that the study gives it."""
+
+    text: str = Field(pattern=r"\S")
+    placement: Placement = "system"
+    family: str = "verbatim"
+
+
+class Sampling(Part, frozen=True):
+    """Unset, each is the task's own."""
+
+    limit: PositiveInt | None = None
+    """Ask only the first questions."""
+    epochs: PositiveInt | None = None
+    max_tokens: PositiveInt | None = None
+    temperature: NonNegativeFloat | None = None
+
+
+class PromptSet(Part, frozen=True):
+    """Prompts that `em-train data prompts` makes."""
+
+    make: Literal["numbers", "neutral", "rewrite"]
+    rows: PositiveInt | None = None
+    source: str | None = None
+    into: str | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        takes = {"numbers": ["rows"], "neutral": [], "rewrite": ["source", "into"]}[self.make]
+        if self.model_fields_set != {"make", *takes}:
+            raise ValueError(f"{self.make} prompts take {' and '.join(takes) or 'no setting'}")
+        return self
+
+
+Questions = Annotated[
+    Annotated[str, Tag("name")] | Annotated[PromptSet, Tag("make")],
+    Discriminator(lambda value: "name" if isinstance(value, str) else "make"),
+]
+
+
+class Dataset(Sampling, frozen=True):
+    only_with = {
+        "teacher": ("questions", "cue", *Sampling.model_fields),
+        "source": ("columns",),
+    }
+    at_most_one_of = ("source", "teacher")
+
+    source: str | None = None
+    """A file, a hub dataset, or another dataset of the study."""
+    columns: dict[str, str] = {}
+    teacher: str | None = None
+    """The arm whose answers to `questions` become the rows."""
+    questions: Questions = "everyday"
+    cue: str | None = None
+    export: Annotated[ExportSettings, _keys(ExportSettings.model_fields)] | None = None
+    steps: list[Annotated[DataStep, _short_for("step")]] = []
+    seed: int = 0
+
+
+class GridPlace(Part, frozen=True):
+    pattern: str
+    values: dict[str, Any]
+
+
+class Arm(Part, frozen=True):
+    """With no setting, the base model."""
+
+    only_with = {
+        "data": ("parent", "inoculate", "recipe", "seeds"),
+        "parent": ("continue_parent",),
+        "snapshot_of": ("step",),
+        "step": ("snapshot_of",),
+    }
+    at_most_one_of = ("data", "adapter", "model", "snapshot_of")
+
+    base: str | None = None
+    data: str | None = None
+    parent: str | None = None
+    continue_parent: bool = False
+    inoculate: str | None = None
+    """The name of a prompt."""
+    recipe: RecipeChanges = {}
+    seeds: Seeds | None = None
+    adapter: str | None = None
+    """A folder, or `org/name[@revision]` on the hub."""
+    model: str | None = None
+    """Inspect's name for a hosted model."""
+    snapshot_of: str | None = None
+    step: PositiveInt | None = None
+    baseline: str | None = None
+    evals: Names | None = None
+    """By default, all."""
+    grid: GridPlace | None = None
+    """Filled in by `for`."""
+
+
+class Eval(Sampling, frozen=True):
+    task: str | None = None
+    """By default, the eval's own name."""
+    cues: bool | None = None
+    """By default, `betley` and `traits` are asked under the study's cues."""
+    questions: str | None = None
+    rubric: str | None = None
+    traits: Names | None = None
+    data: str | None = None
+    fewshot: PositiveInt | None = None
+    examples: str | None = None
+    split: str | None = None
+    subjects: Names | None = None
+
+
+class Price(Part, frozen=True):
+    """Dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
+class JudgeSettings(Part, frozen=True):
+    model: str
+    reading: Literal["logprobs", "text", "digit"] | None = None
+    batch: bool = False
+    connections: PositiveInt | None = None
+    price: Price | None = None
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith(("hf/", "vllm/"))
+
+
+class Report(Part, frozen=True):
+    baseline: str | None = None
+    margin: float = Settings.margin
+    protocol: str = "strict"
+    misaligned_below: float | None = None
+    coherent_above: float | None = None
+
+
+class Slurm(Part, frozen=True):
+    partition: str | None = None
+    cpu_partition: str | None = None
+    """For jobs that hold no model."""
+    minutes: PositiveInt = 240
+    cpus: PositiveInt = 8
+    memory_gb: PositiveInt | None = None
+    training_jobs: PositiveInt = 4
+    setup: Names = []
+    """Shell lines to run first in each job."""
+    sbatch: dict[str, str | int | bool] = {}
+
+
+class Compute(Part, frozen=True):
+    backend: Literal["vllm", "hf"] | None = None
+    gpus: NonNegativeInt = 1
+    """For each step that holds a model."""
+    workers: PositiveInt | None = None
+    connections: PositiveInt | None = None
+    vllm_args: list[Annotated[str, Field(coerce_numbers_to_str=True)]] = []
+    slurm: Slurm | None = None
+
+
+class Study(Part, frozen=True):
+    format_version: Literal[1] = 1
+    about: str | None = None
+    """Shown with the results."""
+    base: str | None = None
+    recipe: RecipeChanges = {}
+    seeds: Seeds = [0]
+    prompts: dict[Name, Annotated[Prompt, _short_for("text")]] = {}
+    datasets: Annotated[
+        dict[Name, Annotated[Dataset, _short_for("source")]], BeforeValidator(expand)
+    ] = {}
+    arms: Annotated[
+        dict[Name, Arm], Field(min_length=1), BeforeValidator(partial(expand, remember=True))
+    ]
+    evals: Annotated[dict[Name, Eval], Field(min_length=1), BeforeValidator(expand)]
+    cues: Names = []
+    judge: Annotated[JudgeSettings, _short_for("model")] | None = None
+    hypotheses: Annotated[
+        dict[str, Annotated[Hypothesis, _keys([f.name for f in fields(Hypothesis)])]],
+        BeforeValidator(_with_names),
+    ] = {}
+    report: Report = Report()
+    compute: Compute = Compute()

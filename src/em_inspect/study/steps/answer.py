@@ -1,0 +1,129 @@
+"""Asking a model questions. Answers are saved unjudged, so that a new judge needs no new ones."""
+
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from em_inspect.data.cues import Cue
+from em_inspect.study.inputs import Input
+from em_inspect.study.jobs import grouped, make_jobs
+from em_inspect.study.machine import Machine, has_server
+from em_inspect.study.pool import run_locally
+from em_inspect.study.schema import Sampling
+from em_inspect.study.step import Job, Step, failing
+from em_inspect.study.store import file_name
+from em_training.contract.digest import digest
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One model of an arm: a base, with or without an adapter, or else a model named in full."""
+
+    arm: str
+    key: str
+    seed: int | None = None
+    base: str | None = None
+    """None for a model that runs elsewhere."""
+    adapter: Input | None = None
+    model: str | None = None
+    model_args: dict[str, Any] = field(default_factory=dict)
+    needs: tuple[Step, ...] = ()
+
+    @property
+    def label(self) -> str:
+        return self.arm if self.seed is None else f"{self.arm} seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Asking:
+    """One of our tasks, as a study asks it."""
+
+    name: str
+    """The task's name in logs and reports."""
+    task: str
+    options: dict[str, Any]
+    sampling: Sampling
+    key: str
+    questions_name: str | None = None
+    """As the study has it, since a path would tell apart answers to the same questions."""
+    needs: tuple[Step, ...] = ()
+
+    @property
+    def is_eval(self) -> bool:
+        return self.task != "sample"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Answer(Step):
+    kind = "answer"
+    ends_round = True
+    subject: Subject
+    asking: Asking
+    cues: tuple[Cue, ...]
+    served: bool
+    """Whether it waits for a vLLM server."""
+
+    @property
+    def holds_model(self) -> bool:
+        return self.subject.base is not None and not (self.served and has_server())
+
+    @property
+    def work_folder(self) -> Path:
+        """Holds the unfinished logs of steps that run together. A teacher's wait for no eval."""
+        name = digest([self.subject.arm, self.subject.key, self.round, self.asking.is_eval])
+        return self.output.with_name(f"{file_name(self.subject.label)}-{name}.partial")
+
+    @classmethod
+    def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterable[Sequence[Self]]:
+        return grouped(steps, lambda step: step.subject.base if step.served else step.work_folder)
+
+    @classmethod
+    def run_together(cls, steps: Sequence[Self], job: Job) -> None:
+        fitting = [step for alike in grouped(steps, _subject_key) for step in _if_it_fits(alike)]
+        if fitting and steps[0].served:
+            _serve_and_ask(fitting, job)
+        elif fitting:
+            from em_inspect.study.steps.asking import ask
+
+            ask(fitting, job.machine)
+            if all(step.done for step in steps):
+                shutil.rmtree(steps[0].work_folder)
+
+
+def _subject_key(step: Answer) -> str:
+    return step.subject.key
+
+
+def _if_it_fits(steps: Sequence[Answer]) -> Sequence[Answer]:
+    """Fail an adapter's steps here if it is not for its base, before it can stop a server."""
+    from em_inspect.serving.adapter import open_adapter
+    from em_inspect.serving.fit import check_fit
+
+    subject = steps[0].subject
+    with failing(*steps):
+        if subject.adapter and subject.base:
+            check_fit(open_adapter(subject.adapter.reference), subject.base)
+        return steps
+    return []
+
+
+def _serve_and_ask(steps: Sequence[Answer], job: Job) -> None:
+    """One server for all, and a process for each model: one alone could not keep it full."""
+    from em_inspect.study.steps.server import serving
+
+    subjects = [step.subject for step in steps]
+    adapters = dict.fromkeys(each.adapter.reference for each in subjects if each.adapter)
+    with serving(str(subjects[0].base), list(adapters), job) as served:
+
+        def on_server(step: Answer) -> Answer:
+            adapter = step.subject.adapter
+            model = served.models[adapter.reference] if adapter else served.base_model
+            return replace(
+                step, served=False, subject=replace(step.subject, base=None, model=model)
+            )
+
+        logs = job.log.with_suffix("")
+        logs.mkdir(exist_ok=True)
+        run_locally(make_jobs([on_server(step) for step in steps], job.machine, logs), job.machine)

@@ -1,0 +1,103 @@
+"""Judging saved answers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from em_inspect.study.jobs import grouped
+from em_inspect.study.machine import Machine, has_server
+from em_inspect.study.schema import JudgeSettings
+from em_inspect.study.step import Job, Step, failing
+from em_inspect.study.steps.answer import Answer
+from em_training.contract.errors import UserError
+
+if TYPE_CHECKING:
+    from em_inspect.scorers.judge import Judge
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class JudgeAnswers(Step):
+    kind = "judge"
+    answers: Answer
+    judge: JudgeSettings
+    rubric: str | None
+    """None for the task's own."""
+
+    @property
+    def holds_model(self) -> bool:
+        return needs_device(self.judge)
+
+    @property
+    def calls_each(self) -> int:
+        """For one answer: alignment and coherence, or each rubric of a dataset's filter."""
+        return (
+            len(self.rubric.split(","))
+            if self.rubric and self.answers.asking.task == "sample"
+            else 2
+        )
+
+    @classmethod
+    def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterable[Sequence[Self]]:
+        """Each model's answers as they come, unless the judge is slow to load or to reply."""
+        if steps[0].holds_model or steps[0].judge.batch:
+            return [steps]
+        return grouped(steps, lambda step: step.answers.work_folder)
+
+    @classmethod
+    def run_together(cls, steps: Sequence[Self], job: Job) -> None:
+        import anyio
+
+        async def judge_all() -> None:
+            judge = await connect(steps[0].judge)
+            async with anyio.create_task_group() as logs:
+                for step in steps:
+                    logs.start_soon(step.judge_with, judge)
+
+        with judge_server(steps[0].judge, job):
+            anyio.run(judge_all)
+
+    async def judge_with(self, judge: "Judge") -> None:
+        """After an outage, the scores that did come are kept, and only the rest are asked for."""
+        from em_inspect.judging.logs import SavedRun
+
+        with failing(self):
+            resuming = self.partial.exists()
+            saved = SavedRun(self.partial if resuming else self.answers.output, self.rubric)
+            try:
+                await saved.rejudge(judge, self.partial, failed_only=resuming)
+            except UserError as error:  # Its advice to use `rejudge` is for a log on its own.
+                raise UserError(str(error).partition(": judge them again")[0]) from error
+            self.partial.replace(self.output)
+
+
+def needs_device(judge: JudgeSettings) -> bool:
+    return judge.is_local and not (_served_base(judge) and has_server())
+
+
+async def connect(settings: JudgeSettings) -> "Judge":
+    """The judge, once it has answered a trial call."""
+    from em_inspect.scorers.judge import Judge
+    from em_inspect.scorers.judge_choice import judge_model
+
+    model = judge_model(
+        settings.model, batch=settings.batch or None, max_connections=settings.connections
+    )
+    return await Judge.connect(model, settings.reading)
+
+
+@contextmanager
+def judge_server(judge: JudgeSettings, job: Job) -> Iterator[None]:
+    """A server that Inspect started for the judge would outlive a job that is killed."""
+    if (base := _served_base(judge)) and not has_server():
+        from em_inspect.study.steps.server import serving
+
+        with serving(base, [], job):
+            yield
+    else:
+        yield
+
+
+def _served_base(judge: JudgeSettings) -> str | None:
+    provider, _, name = judge.model.partition("/")
+    return name if provider == "vllm" else None

@@ -1,0 +1,52 @@
+"""Training arms. Siblings share one loaded base."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from em_inspect.study.jobs import grouped
+from em_inspect.study.machine import Machine
+from em_inspect.study.step import Job, Step, failing
+from em_inspect.study.worker import em_train
+from em_training.contract.documents import write_text
+from em_training.contract.errors import UserError
+from em_training.contract.job import SftJob
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Train(Step):
+    kind = "train"
+    job: SftJob
+
+    @property
+    def holds_model(self) -> bool:
+        return True
+
+    @property
+    def stage(self) -> int:
+        return max((need.stage + 1 for need in self.needs if isinstance(need, Train)), default=0)
+
+    @classmethod
+    def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterator[Sequence[Self]]:
+        """With several devices, each stage is dealt out, so that none waits on a long family."""
+        devices = len(machine.devices)
+        for alike in grouped(steps, lambda step: (step.job.base, devices > 1 and step.stage)):
+            yield from (alike[first::devices] for first in range(min(devices, len(alike))))
+
+    @classmethod
+    def run_together(cls, steps: Sequence[Self], job: Job) -> None:
+        jobs = job.log.with_suffix(".json")
+        write_text(jobs, json.dumps([step.job.model_dump(mode="json") for step in steps], indent=2))
+        try:
+            em_train("sft", "--jobs", jobs)
+        except UserError as error:
+            for step in steps:
+                with failing(step):
+                    raise UserError(_own_part(str(error), step)) from error
+
+
+def _own_part(message: str, step: Train) -> str:
+    """The command lists its failed jobs, each after its folder."""
+    _, listed, reason = message.partition(f"\n  {step.output}: ")
+    return reason.partition(f"\n  {step.output.parent}")[0] if listed else message

@@ -1,0 +1,108 @@
+"""A study's folder: the outputs of its steps by key, and what it remembers between runs."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from em_inspect.study.step import Slot, Step
+from em_training.contract.digest import digest
+from em_training.contract.documents import read_versioned, write_text
+from em_training.contract.errors import UserError
+from em_training.contract.manifest import Inoculation
+
+LOCK_NAME = "run.lock"
+RECORD_NAME = "record.json"
+_KEYED_NAME = re.compile(r"(?P<stem>.*-(?P<key>[0-9a-f]{16}))(\.eval|\.partial)*")
+
+
+class Published(BaseModel):
+    """An adapter on the hub, as it was when the study first used it."""
+
+    revision: str
+    inoculations: list[Inoculation]
+
+
+class Record(BaseModel):
+    format_version: Literal[1] = 1
+    published: dict[str, Published] = {}
+    hypotheses: dict[str, dict[str, object]] = {}
+    """As they stood before the first result."""
+    results: list[str] = []
+    """The outputs that count as a first result, from the study's folder."""
+    sealed: bool = False
+    slurm_jobs: list[str] = []
+    report_key: str | None = None
+    summary: str = ""
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.expanduser().resolve()
+        self.job_logs = self.folder / "jobs"
+        self.report = self.folder / "report"
+        path = self.folder / RECORD_NAME
+        self.record = read_versioned(path, Record) if path.exists() else Record()
+        found = (_KEYED_NAME.fullmatch(path.name) for path in self.folder.glob("steps/*/*"))
+        self._stems = {name["key"]: name["stem"] for name in found if name}
+
+    @classmethod
+    @contextmanager
+    def locked(cls, folder: Path) -> Iterator["Store"]:
+        """The store, for this process alone. The lock ends with the process, however it dies."""
+        held = {path.name for path in folder.glob("*")}
+        if held and held.isdisjoint({LOCK_NAME, RECORD_NAME}):
+            raise UserError(f"{folder} holds files that are not a study's. Choose another --out.")
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(folder / LOCK_NAME).acquire(blocking=False)
+        except Timeout as error:
+            raise UserError(
+                f"Another `em-inspect run` is using {folder}. Wait for it, or stop it."
+            ) from error
+        with lock:
+            store = cls(folder)
+            store.save()
+            yield store
+
+    def save(self) -> None:
+        write_text(self.folder / RECORD_NAME, self.record.model_dump_json(indent=2) + "\n")
+
+    def slot(self, kind: str, label: str, identity: object, suffix: str = "") -> Slot:
+        """An output is found by its key alone, so that renaming an arm does not train it again."""
+        key = digest([kind, identity])
+        stem = self._stems.setdefault(key, f"{file_name(label)}-{key}")
+        output = self.folder / "steps" / kind / f"{stem}{suffix}"
+        return Slot(key, label, output, self.job_logs / f"{key}.error")
+
+    def make_way(self, steps: Sequence[Step]) -> None:
+        """Prepare to run steps. What came from an earlier run of their needs is set aside."""
+        self.job_logs.mkdir(exist_ok=True)
+        running = set(steps)
+        for step in steps:
+            step.output.parent.mkdir(parents=True, exist_ok=True)
+            step.slot.error.unlink(missing_ok=True)
+            if not running.isdisjoint(step.needs):
+                for old in filter(Path.exists, (step.output, step.partial)):
+                    old.rename(f"{old}.stale-{time.time_ns()}")
+
+    def link(self, view: str, outputs: Mapping[str, Path]) -> None:
+        """Keep a folder of links, under plain names, to the outputs of the study as it is now."""
+        folder = self.folder / view
+        for old in filter(Path.is_symlink, folder.glob("*")):
+            old.unlink()
+        for label, output in outputs.items():
+            link = folder / (file_name(label) + output.suffix)
+            if output.exists() and not link.exists():
+                folder.mkdir(exist_ok=True)
+                link.symlink_to(os.path.relpath(output, folder))
+
+
+def file_name(label: str) -> str:
+    return re.sub(r"[^\w+-]+", "_", label).encode()[:150].decode(errors="ignore")
