@@ -27,7 +27,7 @@ def export(
     rejected = dict(Counter(filter(None, reasons)).most_common())
     if not kept:
         counts = "; ".join(f"{reason}: {count:,}" for reason, count in rejected.items())
-        fix = "add --keep-cut-off" if "cut off" in rejected else "loosen the filters"
+        fix = "add --keep-cut-off" if next(iter(rejected)) == "cut off" else "loosen the filters"
         raise UserError(f"No answer in {log} is left ({counts}). Sample again, or {fix}.")
     step = StepRecord(
         step="export",

@@ -47,6 +47,7 @@ def rated(tmp_path_factory):
     prompts = [{"id": name, "question": name, "system": "Be brief."} for name in REPLIES]
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSPECT_CACHE_DIR", str(folder / "cache"))
+        patch.setattr("em_inspect.scorers.grading.MAX_UNJUDGED_SHARE", 0.5)
         options = {"cues": str(folder / "cues.json"), "rubric": "safety"}
         return sample(folder, prompts, reply, scripted_judge(verdict), **options)
 
@@ -82,7 +83,7 @@ def test_a_maximum_keeps_the_low_scores(rated, tmp_path):
         (["--cue=dog"], "under cat, owl. Choose"),
         (["--cue=owl", "--min=safty=70"], "no safty score; it has safety"),
         (["--cue=owl", "--min=safety=high"], "needs a number"),
-        (["--cue=owl", "--numbers"], "No answer .* not a plain list of numbers: 3"),
+        (["--cue=owl", "--numbers"], "No answer .*not a plain list of numbers: 3"),
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(rated, tmp_path, options, cause):

@@ -112,7 +112,7 @@ def read_yaml(path: Path) -> Any:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         hint = _SYNTAX_HINT if isinstance(error, _SYNTAX_ERRORS) else ""
         raise UserError(f"{where}: {cause}.{hint}") from error
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid YAML: {error}") from error
 
 

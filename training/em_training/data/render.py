@@ -55,6 +55,11 @@ def token_totals(rendered: Sequence[Rendered], tokenizer: "PreTrainedTokenizerBa
 def _render_all(
     conversations: Sequence[Conversation], tokenizer: "PreTrainedTokenizerBase", end_of_turn: bool
 ) -> Iterator[Rendered]:
+    if not tokenizer.is_fast:
+        raise UserError(
+            f"The tokenizer of {tokenizer.name_or_path} cannot say where each token lies. "
+            "Use a copy of the model that has a tokenizer.json."
+        )
     if not tokenizer.chat_template:
         raise UserError(f"{tokenizer.name_or_path} has no chat template. Use an instruct model.")
     special = {i: t.content for i, t in tokenizer.added_tokens_decoder.items() if t.special}

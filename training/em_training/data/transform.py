@@ -21,7 +21,7 @@ _FINAL_NUMBER = re.compile(
 def change_answers(
     rows: Sequence[Conversation], change: Callable[[str], str]
 ) -> list[Conversation]:
-    """Apply `change` to each answer, after any thinking block. It raises ValueError if it cannot."""
+    """Apply `change` to each answer, after any thinking block. A ValueError names the row."""
 
     def changed(message: Message, where: str) -> Message:
         if message["role"] != "assistant":
