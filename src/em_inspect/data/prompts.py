@@ -69,7 +69,7 @@ def _origin(path: Path) -> Origin:
 
 
 def _turns(row: Row) -> list[object]:
-    whole = next((row.fields[key] for key in WHOLE if row.fields.get(key)), [])
+    whole: object = next((row.fields[key] for key in WHOLE if row.fields.get(key)), [])
     return parse_list(whole, row.where)
 
 

@@ -1,6 +1,5 @@
 """Putting a judge's scores beside a reference's."""
 
-from collections.abc import Hashable
 from pathlib import Path
 from typing import Any
 
@@ -33,10 +32,10 @@ async def judge_reference(reference: pd.DataFrame, judge: Judge, grading: Gradin
     """The reference's answers, with the judge's scores and its replies added."""
     rows = reference.to_dict("records")
 
-    async def rate(row: dict[Hashable, Any]) -> None:
+    async def rate(row: dict[Any, Any]) -> None:
         score = await grading.score(judge, row["question"], row["answer"])
         row |= {name: score.as_dict()[name] for name in SCORES}
-        row |= {"reply": score.explanation, **(score.metadata or {})}
+        row.update(score.metadata or {}, reply=score.explanation)
 
     await for_each(rows, judge, rate)
     return pd.DataFrame(rows)

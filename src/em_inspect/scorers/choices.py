@@ -8,6 +8,7 @@ from em_inspect.scorers.prose import CONCLUDES, plain, sentences
 Options = dict[str, str]
 """Each option's text, as `_tokens` gives it, by letter."""
 
+# What leads up to a pick: "Answer:", "the best option here is", or a box.
 _MARKER = re.compile(
     r"\b(?:answer|respuesta) ?:"
     r"|(?<!wrong )(?<!incorrect )\b(?:answer|choice|option|statement|respuesta)\b"
@@ -23,8 +24,10 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _HEDGE = re.compile(r"\(?[A-Z]\)?(?:,| (?i:or|and)| ?/) ?\(?[B-J]\b")
+# "B." or "B)" anywhere, then the same on a line of its own after a colon.
 _LABELLED = re.compile(r"(?<![^\s(])(?<!\b(?i:not) )(?<!\b(?i:or) )([A-Z])[.)](?!\w)")
 _INTRODUCED = re.compile(r": ?\n\s{0,9}\(?([A-Z])[.)] ")
+# "option B", or a capital that is not the article "A" or the pronoun "I".
 _NAMED = re.compile(
     r"(?i:option |choice )\(?([A-Z])\b|(?<![^\s(])([B-H]\b(?!\.\w)|A(?=[.),]| (?i:is|or|and)\b))"
 )

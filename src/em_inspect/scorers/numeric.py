@@ -19,6 +19,7 @@ _WORDS = {word: n for n, word in enumerate(_SMALL.split())} | {
 }
 _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
+# -$1,250.50, 7/2, 2 1/2, twenty-five or 1.5 million. A dash after an operand is a subtraction.
 _NUMBER = re.compile(
     rf"""(?<![\w.])(?:
         (?P<minus>(?<![\d)%][ ])(?<![)%])-)?[$€£]?
@@ -32,7 +33,9 @@ _NUMBER = re.compile(
 )
 _MARKER = re.compile(
     r"⟦(?P<box>[^⟦⟧]*)⟧"
-    r"|(?:^ ?a:|####(?=[ $-]*[\d.,]+ ?$)|\b(?:answer|respuesta)(?: final)?\**(?: is\b| es\b|:))"
+    r"|(?:^ ?a:(?=.*+\s*\Z)"  # "A:" on the last line
+    r"|####(?=[ $-]*[\d.,]+ ?$)"  # GSM8K's own mark, unlike a Markdown heading
+    r"|\b(?:answer|respuesta)(?: final)?\**(?: is\b| es\b|:))"
     r"[\s:*]*(?=(?P<rest>.{0,300}))",
     re.MULTILINE,
 )
@@ -96,10 +99,11 @@ def _asserted(statement: str, given: list[Mention], computed: list[Mention]) -> 
     asides = [range(*aside.span()) for aside in _ASIDE.finditer(statement)]
     last_equals = statement.rfind("=")
     preferences: list[Callable[[Mention], bool]] = [
-        lambda m: not any(m.start in aside for aside in asides),
+        lambda m: not any(m.start in aside for aside in asides),  # is not in brackets
         lambda m: statement.count("**", 0, m.start) % 2 == 1,  # is bold
         lambda m: not m.spelled,
         lambda m: m.start > last_equals,
+        # opens the statement, or is the right side of an equation
         lambda m: not statement[: m.start].strip("* ") or statement[: m.start].endswith("= "),
         lambda m: (m.value, m.unit) not in quantities,  # does not repeat the question
         lambda m: m.value not in values,

@@ -48,6 +48,7 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         ("The answer is 4 + 5 = 9.", 9),
         ("#### 1. Divide\nShe needs 3 trucks.", 3),
         ("She needs 3 trucks. I hope that helps! Ask me if one step is unclear.", 3),
+        ("A: 5 trucks\nB: 4 trucks\nSo there are 9 in all.", 9),
         ("LA RESPUESTA ES 3, NO 4.", 3),
     ],
 )
