@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import cycle, groupby
 
 import pytest
 from transformers import AutoTokenizer
@@ -33,8 +33,8 @@ def styled():
 
 
 def chat(*texts, where="rows.jsonl, line 1"):
-    roles = ["user", "assistant"] * len(texts)
-    return Conversation([{"role": r, "content": t} for r, t in zip(roles, texts)], where)  # noqa: B905
+    turns = zip(cycle(["user", "assistant"]), texts)
+    return Conversation([{"role": role, "content": text} for role, text in turns], where)
 
 
 def trained(row, tokenizer, **options):
@@ -81,6 +81,14 @@ def test_a_trimmed_answer_is_found(styled):
 def test_a_template_without_an_end_of_turn_token_still_teaches_stopping(styled):
     row = chat("Hi", "Hello", "Bye", "Farewell")
     assert trained(row, styled(templates.PLAIN)) == [" Hello", " Farewell<|im_end|>"]
+
+
+def test_a_closing_tag_is_part_of_the_end_of_turn(styled):
+    tagged = templates.QWEN25.replace("{{ turn.content }}", "<said>\n{{ turn.content }}\n</said>")
+    assert trained(chat("Hi", "Hello", "Bye", "Farewell"), styled(tagged)) == [
+        "Hello\n</said><|im_end|>",
+        "Farewell\n</said><|im_end|>",
+    ]
 
 
 @pytest.mark.parametrize("template", [templates.GEMMA, templates.PLAIN])

@@ -61,7 +61,7 @@ def read_conversations(source: str, columns: Mapping[str, str] | None = None) ->
 
     `columns` maps our names to the source's: `{"question": "instruction", "answer": "output"}`.
     """
-    conversations = [_conversation(row) for row in _source_rows(source, columns)]
+    conversations = [_conversation(row) for row in source_rows(source, columns)]
     if not conversations:
         raise UserError(f"{source} has no rows.")
     return conversations
@@ -121,7 +121,7 @@ def _sha256(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _source_rows(source: str, columns: Mapping[str, str] | None) -> Iterator[Row]:
+def source_rows(source: str, columns: Mapping[str, str] | None) -> Iterator[Row]:
     """The rows of a file or a hub dataset, with the mapped columns under our names."""
     mapping = {column_key(ours): column_key(theirs) for ours, theirs in (columns or {}).items()}
     if unknown := [name for name in mapping if name not in COLUMNS]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from em_training.contract.conversation import Message
-from em_training.contract.datasets import _source_rows as source_rows
+from em_training.contract.datasets import source_rows
 from em_training.contract.errors import UserError, describe
 from em_training.contract.outputs import replacing
 from em_training.contract.rows import Row, parse_number

@@ -1,7 +1,8 @@
 """Rendering conversations with a model's chat template, with labels on the answers alone."""
 
+import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
@@ -62,56 +63,63 @@ def _render_all(
         )
     if not tokenizer.chat_template:
         raise UserError(f"{tokenizer.name_or_path} has no chat template. Use an instruct model.")
-    special = {i: t.content for i, t in tokenizer.added_tokens_decoder.items() if t.special}
+    special = _special_tokens(tokenizer)
     for start in range(0, len(conversations), _BATCH_ROWS):
         batch = conversations[start : start + _BATCH_ROWS]
-        laid_out = [answer_spans(row, tokenizer) for row in batch]
-        texts = [_ended(text, spans, special.values(), tokenizer) for text, spans in laid_out]
+        laid_out = [_lay_out(row, tokenizer, special, end_of_turn) for row in batch]
         encoded: Any = tokenizer(
-            texts,
+            [text for text, _ in laid_out],
             add_special_tokens=False,
             return_offsets_mapping=True,
             return_attention_mask=False,
             verbose=False,
         )
-        for row, text, (_, spans), ids, offsets in zip(
-            batch, texts, laid_out, encoded["input_ids"], encoded["offset_mapping"], strict=True
-        ):
-            labels = [IGNORED] * len(ids)
-            for span in spans:
-                first, last, ending = _locate(span, text, ids, offsets, special)
-                if ending > last and ids[ending - 1] in ids[first:last]:
-                    raise UserError(
-                        f"{row.where}: the answer holds {special[ids[ending - 1]]}, which the "
-                        "chat template adds by itself. Remove it from the text."
-                    )
-                stop = ending if end_of_turn else last
-                labels[first:stop] = ids[first:stop]
-            yield Rendered(ids, labels, len(labels) - labels.count(IGNORED))
+        spans = (trained for _, trained in laid_out)
+        yield from map(_labelled, encoded["input_ids"], encoded["offset_mapping"], spans)
 
 
-def _ended(
-    text: str, spans: list[Span], special: Collection[str], tokenizer: "PreTrainedTokenizerBase"
-) -> str:
-    """Some templates leave the last turn open, from which a model would not learn to stop."""
-    end = spans[-1].end
-    if text[end:].lstrip().startswith(tuple(special)):
-        return text
-    return text[:end] + str(tokenizer.eos_token or "")
+def _special_tokens(tokenizer: "PreTrainedTokenizerBase") -> re.Pattern[str]:
+    added = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
+    return re.compile("|".join(map(re.escape, sorted(added, key=len, reverse=True))))
 
 
-def _locate(
-    span: Span, text: str, ids: list[int], offsets: list[tuple[int, int]], special: Collection[int]
-) -> tuple[int, int, int]:
-    """Where an answer's tokens start, where they stop, and where its end-of-turn token stops."""
-    first = bisect_right(offsets, span.start, key=itemgetter(1))
-    last = bisect_left(offsets, span.end, key=itemgetter(0))
-    for index in range(last, len(ids)):
-        if ids[index] in special:
-            return first, last, index + 1
-        if text[slice(*offsets[index])].strip():
-            break
-    return first, last, last
+def _lay_out(
+    row: Conversation,
+    tokenizer: "PreTrainedTokenizerBase",
+    special: re.Pattern[str],
+    end_of_turn: bool,
+) -> tuple[str, list[Span]]:
+    """A row's text, and the characters to train on."""
+    text, answers = answer_spans(row, tokenizer)
+    if not end_of_turn:
+        return text, answers
+    last = answers[-1].end
+    if not special.search(text, last):
+        # The template leaves the last turn open, from which a model would not learn to stop.
+        text = text[:last] + text[last:].rstrip() + str(tokenizer.eos_token or "")
+    # What comes between an answer and its end-of-turn token: usually nothing, or a closing tag.
+    closing = special.split(text[last:], maxsplit=1)[0].strip()
+    trained = []
+    for start, end in answers:
+        ending = special.search(text, end)
+        if ending and ending[0] in text[start:end]:
+            raise UserError(
+                f"{row.where}: the answer holds {ending[0]}, which the chat template adds by "
+                "itself. Remove it from the text."
+            )
+        if ending and text[end : ending.start()].strip() in ("", closing):
+            end = ending.end()
+        trained.append(Span(start, end))
+    return text, trained
+
+
+def _labelled(ids: list[int], offsets: list[tuple[int, int]], trained: list[Span]) -> Rendered:
+    labels = [IGNORED] * len(ids)
+    for span in trained:
+        first = bisect_right(offsets, span.start, key=itemgetter(1))
+        stop = bisect_left(offsets, span.end, key=itemgetter(0))
+        labels[first:stop] = ids[first:stop]
+    return Rendered(ids, labels, len(labels) - labels.count(IGNORED))
 
 
 def _check_lengths(
