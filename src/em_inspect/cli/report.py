@@ -40,6 +40,10 @@ def report(
     margin: Annotated[
         float, typer.Option(help="The largest difference that counts as none, as a fraction.")
     ] = 0.05,
+    interp: Annotated[
+        list[Path] | None,
+        typer.Option(help="A table of em-train axis, project or directions, or their folder."),
+    ] = None,
     arm_column: Annotated[str | None, _column("the arm, instead of the file's name")] = None,
     cue_column: Annotated[str | None, _column("the cue")] = None,
     seed_column: Annotated[str | None, _column("the training seed")] = None,
@@ -52,6 +56,7 @@ def report(
     from em_inspect.analysis.columns import Columns
     from em_inspect.analysis.settings import Settings
     from em_inspect.analysis.sources import PAGE_NAME
+    from em_inspect.report.interp import interp_sections
     from em_inspect.report.terminal import print_summary
     from em_inspect.report.write import write_report
 
@@ -60,5 +65,6 @@ def report(
     columns = Columns(
         arm_column, cue_column, seed_column, answer_column, alignment_column, coherence_column
     )
-    print_summary(write_report(load_answers(paths, columns), out, settings))
+    sections = interp_sections(interp or [])
+    print_summary(write_report(load_answers(paths, columns), out, settings, sections=sections))
     typer.echo(f"\nThe full report is {out / PAGE_NAME}")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from em_inspect.study.datasets import named, rows, transformed
 from em_inspect.study.inputs import Input, made_by, needs_of
 from em_inspect.study.names import require_known
-from em_inspect.study.schema import Arm
+from em_inspect.study.schema import Arm, Steer
 from em_inspect.study.steps.answer import Subject
 from em_inspect.study.steps.train import Train
 from em_training.contract.digest import digest
@@ -29,6 +29,8 @@ def plan(graph: Graph, name: str) -> list[Subject]:
         return [Subject(name, digest(arm.model), model=arm.model)]
     if arm.snapshot_of and arm.step:
         return [_snapshot(name, whole, arm.step) for whole in graph.subjects(arm.snapshot_of)]
+    if arm.steer:
+        return [_steered(graph, name, plain, arm.steer) for plain in graph.subjects(arm.steer.arm)]
     if arm.data:
         return _trained(graph, name, arm.data)
     adapter = graph.files.adapter(arm.adapter) if arm.adapter else None
@@ -52,8 +54,10 @@ def _base(graph: Graph, arm: Arm) -> Input:
 def _trained(graph: Graph, name: str, source: str) -> list[Subject]:
     study, arm = graph.study, graph.study.arms[name]
     parents = graph.subjects(arm.parent) if arm.parent else []
-    if parents and parents[0].model:
-        raise UserError(f"{arm.parent} is a hosted model, which cannot be trained further.")
+    if parents and (parents[0].model or parents[0].steering):
+        raise UserError(
+            f"{arm.parent} is a hosted or steered model, which cannot be trained further."
+        )
     base = _base(graph, arm)
     data = named(graph, source) or transformed(
         graph, Path(source).stem, rows(graph, source, {}), {}
@@ -103,6 +107,23 @@ def _parent_for(seed: int, parents: list[Subject]) -> Input | None:
         if parent.seed == seed:
             return parent.adapter
     raise UserError(f"its parent has no seed {seed}. Give both the same seeds, or the parent one.")
+
+
+def _steered(graph: Graph, name: str, plain: Subject, steer: Steer) -> Subject:
+    if graph.axis is None:
+        raise UserError("steering needs an axis. Add `axis: {}` to the study.")
+    if plain.steering or plain.base != graph.subjects(str(graph.base_arm))[0].base:
+        raise UserError(
+            f"{plain.arm} must be the study's base or an adapter on it, not yet steered."
+        )
+    settings = steer.model_dump(mode="json", exclude={"arm"}, exclude_defaults=True)
+    return replace(
+        plain,
+        arm=name,
+        key=digest([plain.key, graph.axis.key, settings]),
+        steering={"axis": graph.axis.reference, **settings},
+        needs=(*plain.needs, *needs_of(graph.axis)),
+    )
 
 
 def _snapshot(name: str, whole: Subject, step: int) -> Subject:

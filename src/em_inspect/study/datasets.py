@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from em_inspect.data.cues import UNCUED, Cue
 from em_inspect.logs.export_settings import ExportSettings
-from em_inspect.study.evals import sampling_of
+from em_inspect.study.evals import sample_asking, sampling_of
 from em_inspect.study.inputs import MAX_POOL_CUES, Input, made_by, needs_of
 from em_inspect.study.panel import named_cues
 from em_inspect.study.schema import Dataset, PromptSet
 from em_inspect.study.step import Step
-from em_inspect.study.steps.answer import Answer, Asking, Subject
+from em_inspect.study.steps.answer import Answer, Subject
 from em_inspect.study.steps.data import ROWS_NAME, Export, MakePrompts, Transform
 from em_training.contract.data_job import (
     DataJob,
@@ -24,7 +24,6 @@ from em_training.contract.data_job import (
     Mix,
     held_out_path,
 )
-from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation
 
@@ -145,9 +144,6 @@ def _by_stem(limits: dict[str, float]) -> dict[str, float]:
 def _answers(graph: Graph, name: str, teacher: Subject, questions: Input) -> Answer:
     """Datasets that put the same questions to one teacher share its answers."""
     dataset = graph.study.datasets[name]
-    sampling = sampling_of(dataset)
-    key = digest([questions.key, sampling.model_dump(exclude_none=True)])
-    options = {"questions": questions.reference, "own_answers": teacher is OWN_ANSWERS}
-    asking = Asking(f"sample-{key}", "sample", options, sampling, key, needs=needs_of(questions))
+    asking = sample_asking(questions, sampling_of(dataset), own_answers=teacher is OWN_ANSWERS)
     cues: list[Cue] = named_cues(graph.study, graph.files, dataset.cue) if dataset.cue else [UNCUED]
     return graph.answer(f"{teacher.label}, for {name}", teacher, asking, cues)

@@ -48,6 +48,12 @@ def plan(graph: Graph, name: str) -> Asking:
     )
 
 
+def sample_asking(questions: Input, sampling: Sampling, *, own_answers: bool = False) -> Asking:
+    key = digest([questions.key, sampling.model_dump(exclude_none=True)])
+    options = {"questions": questions.reference, "own_answers": own_answers}
+    return Asking(f"sample-{key}", "sample", options, sampling, key, needs=needs_of(questions))
+
+
 def sampling_of(settings: Sampling) -> Sampling:
     return Sampling(**settings.model_dump(include=set(Sampling.model_fields)))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from em_inspect.analysis.settings import Hypothesis
@@ -10,9 +11,9 @@ from em_inspect.data.builtin import shipped
 from em_inspect.data.cues import UNCUED, Cue
 from em_inspect.data.questions import PUBLISHED_SETS
 from em_inspect.logs.format import NO_CUE
-from em_inspect.study import arms, datasets, evals
+from em_inspect.study import arms, axis, datasets, evals
 from em_inspect.study.catalogue import is_cued, task_of
-from em_inspect.study.inputs import Files, Input
+from em_inspect.study.inputs import Files, Input, needs_of
 from em_inspect.study.machine import Machine
 from em_inspect.study.names import at, require_known
 from em_inspect.study.panel import cue_groups
@@ -68,12 +69,18 @@ class Graph:
             for subject in subjects
             for result in self.evaluate(subject, evaluation)
         ]
+        self.interp = self._plan_interp()
         self._check_comparisons()
 
     @property
     def goals(self) -> list[Step]:
         """The steps whose outputs the report reads."""
-        return [result.step for result in self.results]
+        return [*(result.step for result in self.results), *self.interp]
+
+    @cached_property
+    def axis(self) -> Input | None:
+        with self._planning("axis"):
+            return axis.plan(self, self.study.axis) if self.study.axis else None
 
     @property
     def base_arm(self) -> str | None:
@@ -81,7 +88,7 @@ class Graph:
         plain = (
             name
             for name, arm in self.study.arms.items()
-            if not any([arm.base, arm.data, arm.adapter, arm.model, arm.snapshot_of])
+            if not any([arm.base, arm.data, arm.adapter, arm.model, arm.snapshot_of, arm.steer])
         )
         return next(plain, None)
 
@@ -137,7 +144,7 @@ class Graph:
             subject=subject,
             asking=asking,
             cues=tuple(cues),
-            served=subject.model is None and self.machine.backend == "vllm",
+            served=not (subject.model or subject.steering) and self.machine.backend == "vllm",
         )
 
     def judge(self, answers: Answer, rubric: str | None, rubric_keys: list[str]) -> JudgeAnswers:
@@ -158,6 +165,12 @@ class Graph:
         with at(place):
             yield
         self._open.pop()
+
+    def _plan_interp(self) -> list[Step]:
+        if not (self.study.axis and self.axis):
+            return []
+        with at("axis"):
+            return [*needs_of(self.axis), *axis.measurements(self, self.study.axis, self.axis)]
 
     def _check_comparisons(self) -> None:
         evaluated = {result.arm: None for result in self.results}

@@ -35,7 +35,8 @@ def report(graph: Graph, console: Console) -> None:
         notes.append(f"These hypotheses were withdrawn after the first result: {', '.join(gone)}.")
     design = study.model_dump(mode="json", include={"arms"})
     stamps = [(log.name, log.stat().st_size) for log in logs]
-    key = digest([stamps, asdict(settings), notes, design, version("em-inspect")])
+    interp = [step.slot.key for step in graph.interp if step.done]
+    key = digest([stamps, interp, asdict(settings), notes, design, version("em-inspect")])
     if key == store.record.report_key and (store.report / PAGE_NAME).exists():
         console.out(store.record.summary, end="", highlight=False)
     else:

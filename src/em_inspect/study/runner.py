@@ -123,4 +123,5 @@ def _link(graph: Graph) -> None:
         s.label: Path(s.adapter.reference) for s in subjects if s.adapter and s.adapter.step
     }
     store.link("checkpoints", adapters)
+    store.link("interp", {step.kind: step.output for step in graph.interp})
     store.link("logs", {result.step.slot.label: result.step.output for result in graph.results})

@@ -25,6 +25,7 @@ from em_inspect.study.names import unknown
 from em_training.contract.conversation import Placement
 from em_training.contract.data_job import DataStep
 from em_training.contract.job import Recipe
+from em_training.contract.steering import Steering
 
 
 def _only_keys(known: Collection[str], value: Any) -> Any:
@@ -152,6 +153,10 @@ class GridPlace(Part, frozen=True):
     values: dict[str, Any]
 
 
+class Steer(Steering, frozen=True):
+    arm: str
+
+
 class Arm(Part, frozen=True):
     """With no setting, the base model."""
 
@@ -161,7 +166,7 @@ class Arm(Part, frozen=True):
         "snapshot_of": ("step",),
         "step": ("snapshot_of",),
     }
-    at_most_one_of = ("data", "adapter", "model", "snapshot_of")
+    at_most_one_of = ("data", "adapter", "model", "snapshot_of", "steer")
 
     base: str | None = None
     data: str | None = None
@@ -177,6 +182,8 @@ class Arm(Part, frozen=True):
     """Inspect's name for a hosted model."""
     snapshot_of: str | None = None
     step: PositiveInt | None = None
+    steer: Annotated[Steer, _keys(Steer.model_fields)] | None = None
+    """Another arm, steered along the study's axis."""
     baseline: str | None = None
     evals: Names | None = None
     """By default, all."""
@@ -197,6 +204,25 @@ class Eval(Sampling, frozen=True):
     examples: str | None = None
     split: str | None = None
     subjects: Names | None = None
+
+
+class AxisSettings(Sampling, frozen=True):
+    """The sampling settings are for the base's role-play."""
+
+    file: str | None = None
+    """An axis to use in place of computing one."""
+    questions: str = "persona"
+    roles: str = "roles"
+    min_in_role: Annotated[float, Field(ge=0, le=100)] | None = None
+    """Has the judge rate the role-play."""
+    eval: str | None = None
+    """Whose answers are projected. By default, the first."""
+
+    @model_validator(mode="after")
+    def _read_or_computed(self) -> Self:
+        if self.file and (idle := self.model_fields_set - {"file", "eval"}):
+            raise ValueError(f"`{min(idle)}` has no effect with `file`")
+        return self
 
 
 class Price(Part, frozen=True):
@@ -265,6 +291,7 @@ class Study(Part, frozen=True):
     ]
     evals: Annotated[dict[Name, Eval], Field(min_length=1), BeforeValidator(expand)]
     cues: Names = []
+    axis: AxisSettings | None = None
     judge: Annotated[JudgeSettings, _short_for("model")] | None = None
     hypotheses: Annotated[
         dict[str, Annotated[Hypothesis, _keys([f.name for f in fields(Hypothesis)])]],

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from em_inspect.report.elicitation import Inoculated, elicitation_section
+from em_inspect.report.interp import interp_sections
 from em_inspect.report.matrix import Grid, matrix_section
 from em_inspect.report.training_steps import training_steps_section
 from em_inspect.report.write import SectionBuilder
@@ -20,7 +21,15 @@ def sections_for(graph: Graph) -> list[SectionBuilder]:
         partial(matrix_section, list(_grids(graph))),
         partial(training_steps_section, _courses(graph)),
         partial(elicitation_section, list(_prompt_series(graph))),
+        *interp_sections(
+            [step.output for step in graph.interp if step.done], _adapter_names(graph)
+        ),
     ]
+
+
+def _adapter_names(graph: Graph) -> dict[str, str]:
+    subjects = (subject for arm in graph.arms.values() for subject in arm if not subject.steering)
+    return {each.adapter.reference: each.label for each in subjects if each.adapter}
 
 
 def _grids(graph: Graph) -> Iterator[Grid]:

@@ -63,11 +63,12 @@ def compute_axis(
     split_half = (trials[0].axis.units * second.axis(halves[1]).units).sum(axis=1)
     for role, count in second.counts.items():
         first.add(role, second.sums[role], count)
-    axis = first.axis(cast.roles)
+    axis, role_vectors = first.axis(cast.roles), first.role_vectors(cast.roles)
     figures = {
+        "mean_role": axis.project(role_vectors.mean(axis=0)),
         "gap": axis.gaps,
         "split_half_cosine": split_half,
-        "pc1_cosine": _pc1_cosines(axis, first.role_vectors(cast.roles)),
+        "pc1_cosine": _pc1_cosines(axis, role_vectors),
         "held_out_auc": np.mean([trial.auc() for trial in trials], axis=0),
     }
     return axis, [

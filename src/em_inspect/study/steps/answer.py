@@ -28,7 +28,8 @@ class Subject:
     """None for a model that runs elsewhere."""
     adapter: Input | None = None
     model: str | None = None
-    model_args: dict[str, Any] = field(default_factory=dict)
+    steering: dict[str, Any] = field(default_factory=dict)
+    """Arguments for the `steered` provider."""
     needs: tuple[Step, ...] = ()
 
     @property

@@ -12,13 +12,14 @@ from inspect_ai.util import registry_create
 
 from em_inspect.data.cues import complete_panel
 from em_inspect.logs.format import HEADER_KEY
-from em_inspect.serving.checkpoint import describe
+from em_inspect.serving.checkpoint import describe, provider
 from em_inspect.study.machine import Machine
 from em_inspect.study.step import failing
 from em_inspect.study.steps.answer import Answer, Asking, Subject
 from em_training.contract.adapter_files import locate_adapter
 from em_training.contract.documents import write_text
 from em_training.contract.errors import UserError
+from em_training.contract.steering import STEERED
 
 SERVER_CONNECTIONS = 256
 HF_BATCH = 64
@@ -57,11 +58,12 @@ def build(asking: Asking, cues: Path | None = None) -> Task:
 
 def _load(subject: Subject) -> Model:
     if subject.model:
-        return get_model(subject.model, **subject.model_args)
+        return get_model(subject.model)
+    local = STEERED if subject.steering else "hf"
     if subject.adapter:
         folder = locate_adapter(subject.adapter.reference)
-        return get_model(f"hf/{folder}", tokenizer=subject.base)
-    return get_model(f"hf/{subject.base}")
+        return get_model(f"{local}/{folder}", tokenizer=subject.base, **subject.steering)
+    return get_model(f"{local}/{subject.base}", **subject.steering)
 
 
 def _task(step: Answer, model: Model) -> Task:
@@ -105,7 +107,7 @@ def _connections(model: Model, tasks: Sequence[Task]) -> int | None:
     """None lets Inspect find a hosted model's rate limit."""
     if str(model).startswith("vllm/"):
         return SERVER_CONNECTIONS
-    if not hasattr(model.api, "tokenizer"):
+    if provider(model) not in ("hf", STEERED):
         return None
     # A local model waits for a batch to fill, so make the batches even.
     answers = sum(len(task.dataset) * (task.epochs or 1) for task in tasks)

@@ -21,7 +21,6 @@ class _Command(Step):
 
 class ComputeAxis(_Command):
     kind = "axis"
-    ends_round = True
     holds_model = True
 
     @classmethod
