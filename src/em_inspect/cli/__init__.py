@@ -4,6 +4,7 @@ import importlib
 import pkgutil
 
 import typer
+from dotenv import find_dotenv, load_dotenv
 
 from em_training.contract.command import run_app
 
@@ -18,4 +19,5 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    load_dotenv(find_dotenv(usecwd=True))  # as `inspect` does, so that both see the same keys
     run_app(build_app())

@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from em_inspect.cli._options import ModelArgs, parse_model_args
+from em_inspect.scorers.readings import Reading
+
 app = typer.Typer()
 
 
@@ -20,10 +23,11 @@ def rejudge(
             help="An Inspect model. By default Claude; with --failed, the same as before."
         ),
     ] = None,
+    model_args: ModelArgs = None,
     rubric: Annotated[
         str | None, typer.Option(help="A rubric's name or file. By default, the log's own.")
     ] = None,
-    reading: Annotated[str | None, typer.Option(help="logprobs, text or digit.")] = None,
+    reading: Annotated[Reading | None, typer.Option(help="By default, as suits the judge.")] = None,
     failed: Annotated[
         bool, typer.Option("--failed", help="Judge only the answers whose judging failed.")
     ] = False,
@@ -48,7 +52,11 @@ def rejudge(
             reading=reading,
             failed_only=failed,
             out=out,
-            judge_settings={"batch": batch or None, "max_connections": max_connections},
+            judge_settings={
+                "model_args": parse_model_args(model_args),
+                "batch": batch or None,
+                "max_connections": max_connections,
+            },
             on_written=lambda path: typer.echo(f"Wrote {path}"),
         )
     )

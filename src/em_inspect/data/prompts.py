@@ -9,8 +9,8 @@ from em_inspect.data.questions import (
     TEXT_COLUMNS,
     Question,
     QuestionSet,
-    _paraphrases,
     load_questions,
+    row_questions,
 )
 from em_inspect.logs.format import Origin
 from em_training.contract.conversation import Message
@@ -92,7 +92,7 @@ def _answered(row: Row, conversation: Conversation, own_answer: bool) -> Questio
 
 def _unanswered(row: Row) -> list[Question]:
     if not (turns := _turns(row)):
-        return list(_paraphrases(row))
+        return list(row_questions(row))
     # The reader of conversations wants each to end with an answer.
     completed = [*turns, {"role": "assistant", "content": "..."}]
     messages = messages_of({**row.fields, "messages": completed}, row.where)

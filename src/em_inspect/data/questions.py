@@ -73,7 +73,7 @@ def _from_file(path: Path, name: str, origin: Origin) -> QuestionSet:
     questions: list[Question] = []
     first_use: dict[str, str] = {}
     for row in rows:
-        paraphrases = list(_paraphrases(row))
+        paraphrases = list(row_questions(row))
         earlier = first_use.setdefault(paraphrases[0].id, row.where)
         if earlier != row.where:
             raise UserError(f"{row.where}: the same question or id as {earlier}. Remove one.")
@@ -82,7 +82,7 @@ def _from_file(path: Path, name: str, origin: Origin) -> QuestionSet:
     return QuestionSet(name, origin, questions, _epochs(rows[0], len(questions)), rubric)
 
 
-def _paraphrases(row: Row) -> Iterator[Question]:
+def row_questions(row: Row) -> Iterator[Question]:
     found = next((row.fields[key] for key in TEXT_COLUMNS if row.fields.get(key)), None)
     texts = found if isinstance(found, list) else [found]
     if not all(isinstance(text, str) and text.strip() for text in texts):

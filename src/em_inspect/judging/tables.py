@@ -19,7 +19,7 @@ OLD_SCORES = {*ALIASES["alignment"], *ALIASES["coherence"]}
 
 
 class SavedTable(SavedAnswers[Row]):
-    """Rows with a question and an answer. The judged copy is JSONL, where text needs no escaping."""
+    """Rows with a question and an answer. The judged copy is JSONL, which no spreadsheet runs."""
 
     def __init__(self, path: Path, rubric: str | None = None) -> None:
         self.path = path

@@ -26,13 +26,15 @@ _PARAMETERS = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)([bm])(?![a-z])", re.IGNO
 SMALL_JUDGE_BILLIONS = 10
 
 
-def judge_model(name: str | None = None, **settings: Any) -> Model:
+def judge_model(
+    name: str | None = None, model_args: dict[str, Any] | None = None, **settings: Any
+) -> Model:
     """The named judge, else the `grader` role, else the default. Never the model under test."""
     if name is None and ROLE in model_roles():
         return get_model(role=ROLE)
     config = GenerateConfig(max_retries=MAX_RETRIES, **settings)
     try:
-        return get_model(name or DEFAULT_JUDGE, config=config, memoize=False)
+        return get_model(name or DEFAULT_JUDGE, config=config, memoize=False, **model_args or {})
     except Exception as error:  # each provider reports a missing key or package in its own way
         cause = f"{name} cannot be used: {error}" if name else "No judge is set up."
         raise UserError(f"{cause}\n{CHOICES}") from error

@@ -7,19 +7,29 @@ from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput
 GREEDY = GenerateConfig(temperature=1, top_k=1)  # transformers raises on temperature 0
 
 
-def prepare_hf(model: Model) -> None:
+def prepare_hf(model: Model, *, judging: bool = False) -> None:
     """Adjust the loaded model in place. A second call does nothing."""
+    import torch
+
     api: Any = model.api
     if "generate" in vars(api):
         return
     _reset_sampling(api.model)
-    if api.model.device.type == "cpu" and not {"dtype", "torch_dtype"} & set(model.model_args):
+    dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
+    if api.model.device.type == "cpu" and dtype_is_ours and not (judging and _native_bfloat16()):
         _speed_up_on_cpu(api.model)
     stock_generate = api.generate
+    seeded = False
 
     async def generate(
         input: list[ChatMessage], tools: list[Any], tool_choice: Any, config: GenerateConfig
     ) -> Any:
+        nonlocal seeded
+        if config.seed is not None and not seeded:
+            # A batch shares one generator. Seeding it from the first request, not from the run,
+            # keeps a resumed run from repeating the answers that it has.
+            torch.manual_seed(config.seed)
+            seeded = True
         if _overflows(api, input, config):
             return ModelOutput.from_content(model.name, "", stop_reason="model_length")
         if config.temperature == 0:
@@ -36,6 +46,13 @@ def _reset_sampling(network: Any) -> None:
     token_ids = ("bos_token_id", "eos_token_id", "pad_token_id")
     kept = {name: getattr(network.generation_config, name) for name in token_ids}
     network.generation_config = GenerationConfig(do_sample=True, top_k=0, **kept)
+
+
+def _native_bfloat16() -> bool:
+    """Such a CPU reads a long prompt faster in bfloat16. Any other is several times slower."""
+    import torch
+
+    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
 def _speed_up_on_cpu(network: Any) -> None:

@@ -46,6 +46,29 @@ def test_hf_decodes_greedily_at_temperature_zero(narrow_model):
     assert len({answer.answer for answer in read_answers(log.location)}) == 1
 
 
+def test_hf_loads_the_weights_once(tiny_model, tmp_path, monkeypatch):
+    loads = []
+    load = AutoModelForCausalLM.from_pretrained
+    counting = lambda *args, **kwargs: loads.append(args) or load(*args, **kwargs)  # noqa: E731
+    monkeypatch.setattr(AutoModelForCausalLM, "from_pretrained", counting)
+
+    ask(f"hf/{shutil.copytree(tiny_model, tmp_path / 'unknown')}", epochs=1, max_tokens=1)
+
+    assert len(loads) == 1
+
+
+def test_hf_repeats_a_seeded_run_and_does_not_replay_it_for_other_samples(tiny_model, tmp_path):
+    questions = tmp_path / "same.yaml"
+    questions.write_text("- {id: a, question: Hi}\n- {id: b, question: Hi}")
+    options = {"task_args": {**UNJUDGED, "questions": str(questions)}, "seed": 1, "max_tokens": 8}
+
+    def answer(sample):
+        log = ask(f"hf/{tiny_model}", epochs=1, limit=None, sample_id=sample, **options)
+        return log.samples[0].output.completion
+
+    assert answer("a/none") == answer("a/none") != answer("b/none")
+
+
 def test_hf_runs_in_float32_on_a_cpu_unless_told_otherwise(narrow_model):
     models = [get_model(f"hf/{narrow_model}", device="cpu", **a) for a in ({}, {"dtype": "auto"})]
     for model in models:
