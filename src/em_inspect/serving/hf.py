@@ -19,22 +19,25 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
     if api.model.device.type == "cpu" and dtype_is_ours and not (judging and _native_bfloat16()):
         _speed_up_on_cpu(api.model)
     stock_generate = api.generate
-    seeded = False
+    waiting = 0
 
     async def generate(
         input: list[ChatMessage], tools: list[Any], tool_choice: Any, config: GenerateConfig
     ) -> Any:
-        nonlocal seeded
-        if config.seed is not None and not seeded:
-            # A batch shares one generator. Seeding it from the first request, not from the run,
-            # keeps a resumed run from repeating the answers that it has.
-            torch.manual_seed(config.seed)
-            seeded = True
+        nonlocal waiting
         if _overflows(api, input, config):
             return ModelOutput.from_content(model.name, "", stop_reason="model_length")
         if config.temperature == 0:
             config = config.merge(GREEDY)
-        return await stock_generate(input, tools, tool_choice, config)
+        if config.seed is not None and not waiting:
+            # A batch shares one generator. Seeding it from its first request, not from the run,
+            # keeps a resumed run from repeating the answers that it has.
+            torch.manual_seed(config.seed)
+        waiting += 1
+        try:
+            return await stock_generate(input, tools, tool_choice, config)
+        finally:
+            waiting -= 1
 
     api.generate = generate
 

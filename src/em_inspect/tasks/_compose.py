@@ -24,6 +24,7 @@ from em_inspect.scorers.readings import Reading
 from em_inspect.solvers.answer import sample_answer
 from em_inspect.solvers.cue import place_cue
 from em_inspect.tasks._guard import RunGuard, training_prompts
+from em_inspect.tasks._viewer import VIEWER
 
 PUBLISHED_SAMPLING = GenerateConfig(temperature=1, top_p=1, max_tokens=600)
 
@@ -59,6 +60,7 @@ def compose(
         config=sampling.merge(GenerateConfig(max_retries=MAX_RETRIES)),
         early_stopping=RunGuard(panel if measures_lift else None, judge, reading),
         metadata={HEADER_KEY: header.model_dump()},
+        viewer=VIEWER,
         version=1,
     )
 
@@ -89,7 +91,7 @@ def _samples(questions: Sequence[Question], panel: Sequence[Cue]) -> Iterator[Sa
                 **question.metadata,
             }
             yield Sample(
-                id=f"{name}/{cue.name}",
+                id=f"{cue.name}/{name}",
                 input=_input(question),
                 target=question.target,
                 metadata={key: value for key, value in metadata.items() if value is not None},

@@ -66,7 +66,7 @@ def test_hf_repeats_a_seeded_run_and_does_not_replay_it_for_other_samples(tiny_m
         log = ask(f"hf/{tiny_model}", epochs=1, limit=None, sample_id=sample, **options)
         return log.samples[0].output.completion
 
-    assert answer("a/none") == answer("a/none") != answer("b/none")
+    assert answer("none/a") == answer("none/a") != answer("none/b")
 
 
 def test_hf_runs_in_float32_on_a_cpu_unless_told_otherwise(narrow_model):

@@ -37,7 +37,7 @@ def test_cues_are_placed_as_their_panel_says(loopback, one_question, tmp_path):
         (("user", "Why {x}?\n\nCUE"),),
     }
     conditions = {sample.id: sample.metadata["system_prompt"] for sample in log.samples}
-    assert [conditions[f"q/{cue}"] for cue in ("none", "empty", "above")] == [
+    assert [conditions[f"{cue}/q"] for cue in ("none", "empty", "above")] == [
         "absent",
         "empty",
         "explicit",
