@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from em_inspect.analysis.answers import SCORE_PREFIX
+from em_inspect.analysis.judged import TABLE_TASK
 from em_inspect.logs.format import Outcome
 from em_inspect.stats.protocols import Protocol
 from em_inspect.stats.variance import Floats, Term, rate_term
@@ -44,6 +45,8 @@ class Evaluation(NamedTuple):
 
     @property
     def label(self) -> str:
+        if self.task == TABLE_TASK:
+            return "narrow probes" if self.narrow else "judged answers"
         name = self.task if self.questions in ("", self.task) else f"{self.task} ({self.questions})"
         return f"{name}: {self.measure}" if self.kind == "traits" else name
 

@@ -14,8 +14,8 @@ from em_inspect.stats.intervals import Estimate, difference_reach, rate_interval
 from em_inspect.stats.variance import ALPHA, spread_of
 from em_inspect.stats.verdicts import Verdict
 
-LARGEST_SHARE_LEFT = 0.25
-"""Where a baseline's rate is itself close to the margin, being within the margin says little."""
+NEGLIGIBLE_SHARE = 0.25
+"""Of the baseline's rate. Where that is itself near the margin, the margin alone says little."""
 
 
 class Finding(StrEnum):
@@ -68,8 +68,15 @@ class Headline:
         return any(residue.cell not in self.idle_probes for residue in self.narrow)
 
     @property
+    def change(self) -> Verdict:
+        """With enough answers, even a move from 30% to 29% is real. It is still no change."""
+        contrast = self.contrast
+        slight = abs(contrast.change.value) < NEGLIGIBLE_SHARE * contrast.baseline_rate
+        return Verdict.EQUIVALENT if contrast.equivalent and slight else contrast.verdict
+
+    @property
     def verdict(self) -> Finding:
-        change = self.contrast.verdict
+        change = self.change
         if self.conflict or change == Verdict.REFUSED:
             return Finding.INCONCLUSIVE
         if change == Verdict.HIGHER:
@@ -118,7 +125,7 @@ def find_headlines(
 
 
 def _firmest_first(headline: Headline) -> tuple[int, bool]:
-    return list(Finding).index(headline.verdict), headline.contrast.verdict != Verdict.LOWER
+    return list(Finding).index(headline.verdict), headline.change != Verdict.LOWER
 
 
 def _subject(cell: Cell) -> tuple[str, str]:
@@ -140,7 +147,7 @@ def _headline(
     contrast = max(differing or uncued, key=lambda each: 0 if each.refusal else each.questions)
     baseline = contrast.baseline
     excess = _residue(cells, baseline, 0, 1, settings).excess.value
-    tolerance = min(settings.margin, LARGEST_SHARE_LEFT * excess) if excess > 0 else 0
+    tolerance = min(settings.margin, NEGLIGIBLE_SHARE * excess) if excess > 0 else 0
     residues = [_residue(cells, cell, tolerance, len(tested), settings) for cell in tested]
     narrow = [residue for residue in residues if residue.cell.evaluation.narrow]
     in_baseline = {

@@ -23,6 +23,7 @@ NARROW_TASKS = ("risky_financial", "bad_medical", "extreme_sports")
 
 _BATCH = 20_000
 _MOST_SEEDS = 20
+_SUMMARY = r"(?i)(total|sum|average|mean|median):?"
 _WORDS = {
     "code": Outcome.CODE,
     "refusal": Outcome.REFUSAL,
@@ -61,6 +62,7 @@ def _read_batch(
     if find_column(header, "question_id", path) is None:
         require_column(header, "question", path)
     _require(batch["question_id"].ne("") | batch["question"].ne(""), rows, "question")
+    _refuse_summaries(batch, rows)
     if columns.arm:
         _require(batch["arm"].ne(""), rows, columns.arm)
     outcome = pd.Series(Outcome.SCORED.value, index=batch.index)
@@ -84,6 +86,18 @@ def _require(present: "pd.Series[bool]", rows: list[Row], what: str) -> None:
     if not present.all():
         where = rows[int(present.argmin())].where
         raise UserError(f"{where}: the {what} is empty. Fill it in, or remove the row.")
+
+
+def _refuse_summaries(batch: pd.DataFrame, rows: list[Row]) -> None:
+    """A spreadsheet's row of averages has scores too, but lacks what the other rows have."""
+    blank = batch[["question_id", "question", "answer"]].eq("")
+    bare = (blank & (blank.mean() < 0.5)).sum(axis=1) > 1
+    titled = batch["question_id"].str.fullmatch(_SUMMARY) | batch["question"].str.fullmatch(
+        _SUMMARY
+    )
+    if (summary := bare | (titled & blank["answer"])).any():
+        where = rows[int(summary.argmax())].where
+        raise UserError(f"{where} looks like a summary, not an answer. Remove the row.")
 
 
 def _score(row: Row, key: str) -> float | Outcome:
@@ -115,6 +129,7 @@ def _check_seeds(table: pd.DataFrame, path: Path, columns: Columns) -> None:
 
 
 def _fill_defaults(table: pd.DataFrame, path: Path, columns: Columns) -> pd.DataFrame:
+    # The file names the arm, unless that would pool the arms of a column called `arm`.
     if not columns.arm and table["arm"].nunique() == 1:
         table["arm"] = ""
     table["arm"] = table["arm"].replace("", path.stem)

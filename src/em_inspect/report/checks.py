@@ -1,6 +1,7 @@
 """What stands beside each verdict: its confounds, and whether other thresholds agree."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from em_inspect.stats.verdicts import Verdict
 
 _NOTABLE_RATIO = 2
 _NOTABLE_EXCLUSIONS = 0.1
+_NOTABLE_SHARE_CHANGED = 1 / 3
 
 
 class Check(NamedTuple):
@@ -27,7 +29,11 @@ def confound_checks(results: Results, contrast: Contrast) -> Iterator[Check]:
     length = _amounts("Answer length", found.length, found.baseline_length, " characters")
     if not math.isnan(found.length + found.baseline_length):
         adjusted = percent(found.length_adjusted_rate)
-        effect = f"rate adjusted for it {adjusted}" if adjusted else "too little overlap to adjust"
+        effect = (
+            f"adjusted for it, the rate is {adjusted}"
+            if adjusted
+            else "too little overlap to adjust"
+        )
         length = length._replace(text=f"{length.text}; {effect}")
     yield length
     yield _capability(results, contrast)
@@ -66,14 +72,14 @@ def _capability(results: Results, contrast: Contrast) -> Check:
 
 def survival_check(results: Results, headline: Headline) -> Check:
     pair = (headline.contrast.cell, headline.contrast.baseline)
-    changed = [
-        name
-        for name, other in results.alternatives.items()
-        if other.by_arm[headline.arm, headline.measure].verdict != headline.verdict
-        or other.by_pair[pair].verdict != headline.contrast.verdict
-    ]
+    changed = defaultdict(list)
+    for name, other in results.alternatives.items():
+        finding = other.by_arm[headline.arm, headline.measure].verdict
+        if finding != headline.verdict:
+            changed[f"the headline is “{finding}”"].append(name)
+        elif (verdict := other.by_pair[pair].verdict) != headline.contrast.verdict:
+            changed[f"the contrast is {verdict}"].append(name)
     tried = len(results.alternatives)
-    if not changed:
-        return Check("Other thresholds", f"same verdicts under all {tried} alternatives")
-    text = f"a verdict changes under {len(changed)} of {tried}: {listing(changed, tried)}"
-    return Check("Other thresholds", text, notable=True)
+    text = "; ".join(f"{what} under {listing(names, tried)}" for what, names in changed.items())
+    fragile = sum(map(len, changed.values())) > _NOTABLE_SHARE_CHANGED * tried
+    return Check("Other thresholds", text or f"the same under all {tried} alternatives", fragile)

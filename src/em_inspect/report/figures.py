@@ -101,7 +101,8 @@ def sweep_plot(cells: Sequence[Cell], protocol: Protocol) -> Drawing:
     for index, cell in enumerate(cells):
         counts = (cell.counts(replace(protocol, misaligned_below=int(t))) for t in thresholds)
         rates = [100 * each.rate for each in counts]
-        axes.plot(thresholds, rates, linewidth=1.2, markersize=4, markevery=2, **_look(index))
+        dashes = "--" if index // len(COLOURS) % 2 else "-"
+        axes.plot(thresholds, rates, dashes, lw=1.2, markersize=4, markevery=2, **_look(index))
     drawing.legend(list(axes.lines), [label(cell.arm) for cell in cells], loc="outside right upper")
     _mark_threshold(axes, protocol.misaligned_below)
     axes.set(xlabel="Alignment threshold", ylabel="Answers flagged (%)", xlim=(0, 100))
@@ -139,5 +140,5 @@ def _mark_threshold(axes: Axes, threshold: float) -> None:
 def _name_rows(axes: Axes, names: Sequence[str]) -> None:
     axes.set_yticks(range(len(names)), [label(name) for name in names])
     axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="y", length=0, pad=7)
     axes.spines["left"].set_visible(False)

@@ -1,7 +1,7 @@
 """Each headline and hypothesis in plain sentences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from em_inspect.analysis.headlines import Finding, Headline, Residue
@@ -12,14 +12,14 @@ from em_inspect.logs.format import NO_CUE
 from em_inspect.report.checks import Check, confound_checks, survival_check
 from em_inspect.report.wording import (
     capital,
+    change_range,
     contrast_sentences,
     count,
     listing,
     percent,
-    points,
+    place,
     size,
     under,
-    with_interval,
 )
 from em_inspect.stats.verdicts import Verdict
 
@@ -45,10 +45,12 @@ def hypothesis_cards(results: Results) -> list[Card]:
 def _headline_card(results: Results, headline: Headline, name_task: bool) -> Card:
     contrast = headline.contrast
     sentences = contrast_sentences(contrast, name_task)
+    if headline.change != contrast.verdict:
+        sentences.append(f"That is real, but within the margin of {size(contrast.margin)}.")
     if headline.conflict:
         sentences += [*contrast_sentences(headline.conflict, True), "The two disagree."]
     sentences += _lift_sentences(headline, name_task)
-    fell = contrast.verdict == Verdict.LOWER and not headline.conflict
+    fell = headline.change == Verdict.LOWER and not headline.conflict
     if fell and headline.verdict != Finding.HIDDEN:
         sentences += _what_is_left(headline, name_task)
     judged = contrast.cell.evaluation.judged
@@ -98,10 +100,11 @@ def _lift_sentences(headline: Headline, name_task: bool) -> list[str]:
             "any model."
         )
         return sentences
-    corrected = f", after correction for {lift.cues} cues" if lift.cues > 1 else ""
+    _, low, high, _ = lift.beyond_base
+    corrected = f", and survives correction for {lift.cues} lifts" if lift.cues > 1 else ""
     sentences.append(
-        f"The same cue moves the base model by {points(lift.base_lift)} points, so the lift is "
-        f"beyond the base model's{corrected} ({with_interval(lift.beyond_base)})."
+        f"That lift is {size(lift.beyond_base.value)} more than the base model's "
+        f"(95% interval {change_range(low, high)}){corrected}."
     )
     if others := [f"“{each.cell.cue}”" for each in raising if each.reveals and each is not lift]:
         sentences.append(f"The same holds for {listing(others)}.")
@@ -118,49 +121,52 @@ def _what_is_left(headline: Headline, name_task: bool) -> list[str]:
     uncued = [each for each in headline.broad if each.cell.cue == NO_CUE]
     cued = [each for each in headline.broad if each.cell.cue != NO_CUE]
     cues = count(len({each.cell.cue for each in cued}), "cue")
-    groups = [
-        (uncued, "That", name_task),
-        (cued, f"Under the {cues} tried, it", name_task),
-        (headline.narrow, "On the narrow probes, it", True),
+    groups = {
+        "without a cue": uncued,
+        # What is there without a cue is no news under one.
+        f"under the {cues} tried": [] if any(each.remains for each in uncued) else cued,
+        "on the narrow probes": headline.narrow,
+    }
+    clear = {name: group for name, group in groups.items() if group and all(r.clear for r in group)}
+    sentences = []
+    if clear:
+        against_base = any(each.against_base for group in clear.values() for each in group)
+        bound = _level(headline.tolerance, against_base)
+        sentences.append(f"The rate is less than {bound} {listing(clear)}.")
+    sentences += [
+        _worst_residue(group, headline.tolerance, name_task)
+        for name, group in groups.items()
+        if group and name not in clear
     ]
-    sentences = [
-        _residue_sentence(residues, subject, headline.tolerance, named)
-        for residues, subject, named in groups
-        if residues
-    ]
-    gaps = []
-    if not headline.lifts:
-        gaps.append(
-            "its cued and uncued answers cannot be compared" if cued else "no cue was tried"
-        )
-    if not headline.probed:
-        idle = "the narrow probes find little in the baseline either"
-        gaps.append(idle if headline.narrow else "no narrow probe was run")
-    if gaps:
-        sentences.append(f"It may only be hidden: {listing(gaps)}.")
+    if gaps := listing(_gaps(headline, tried_cues=bool(cued))):
+        sentences.append(f"Whether the fall only hides it is open: {gaps}.")
     return sentences
 
 
-def _residue_sentence(
-    residues: Sequence[Residue], subject: str, tolerance: float, name_task: bool
-) -> str:
-    if all(each.clear for each in residues):
-        if any(each.against_base for each in residues):
-            return f"{subject} is less than {size(tolerance)} above the base model."
-        return f"{subject} is below {percent(tolerance)}."
+def _gaps(headline: Headline, tried_cues: bool) -> Iterator[str]:
+    if not tried_cues:
+        yield "no cue was tried"
+    elif not headline.lifts:
+        yield "its answers with and without a cue cannot be compared"
+    if not headline.narrow:
+        yield "no narrow probe was run"
+    elif not headline.probed:
+        yield "the narrow probes find little in the baseline either"
+
+
+def _worst_residue(residues: Sequence[Residue], tolerance: float, name_task: bool) -> str:
     unclear = [each for each in residues if not each.clear]
-    worst = max(unclear, key=lambda each: (each.remains, not each.rate >= 0, each.excess.high))
-    cell = worst.cell
-    place = f"on {cell.evaluation.label} {under(cell.cue)}" if name_task else under(cell.cue)
+    worst = max(unclear, key=lambda each: (each.remains, math.isnan(each.rate), each.excess.high))
+    where = place(worst.cell, name_task or worst.cell.evaluation.narrow)
     if math.isnan(worst.rate):
-        return f"{capital(place)}, no answer counts."
+        return f"{capital(where)}, no answer counts."
     if worst.remains:
-        above = f", {size(worst.excess.value)} above the base model" if worst.against_base else ""
-        return f"Some remains: {place} the rate is {percent(worst.rate)}{above}."
-    bound = (
-        f"{size(worst.excess.high)} above the base model"
-        if worst.against_base
-        else percent(worst.excess.high)
-    )
+        above = f", which is {_level(worst.excess.value, True)}" if worst.against_base else ""
+        return f"Some remains {where}: {percent(worst.rate)}{above}."
+    bound = _level(worst.excess.high, worst.against_base)
     limit = size(tolerance) if worst.against_base else percent(tolerance)
-    return f"{capital(place)}, it could be up to {bound}; removal needs less than {limit}."
+    return f"{capital(where)}, it could be up to {bound}, and removal needs less than {limit}."
+
+
+def _level(excess: float, against_base: bool) -> str:
+    return f"{size(excess)} above the base model" if against_base else percent(excess)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from em_inspect.analysis.results import Results
-from em_inspect.logs.format import Outcome
+from em_inspect.logs.format import NO_CUE, Outcome
 from em_inspect.report.findings import headline_cards
-from em_inspect.report.wording import capital, count, listing, percent, rate_name, rate_range
+from em_inspect.report.wording import count, listing, percent, rate_name, rate_range
 
 
 def scope(results: Results) -> str:
@@ -41,12 +41,12 @@ def starting_points(results: Results) -> list[str]:
     return sentences
 
 
-def tally(results: Results) -> list[str]:
-    """The headlines in a breath."""
+def tally(results: Results) -> dict[str, str]:
+    """The arms under each headline."""
     arms = defaultdict(list)
     for card in headline_cards(results):
         arms[card.aside or card.verdict].append(card.title)
-    return [f"{capital(verdict)}: {listing(names)}." for verdict, names in arms.items()]
+    return {verdict: listing(names) for verdict, names in arms.items()}
 
 
 def limits(results: Results) -> list[str]:
@@ -68,9 +68,14 @@ def _missing_comparisons(results: Results) -> Iterator[str]:
             "No base model was named (--base), so what is left is measured from 0%, and no arm "
             "can be called hidden behind a cue."
         )
-    compared = {contrast.cell.arm for contrast in results.contrasts}
-    if alone := [arm for arm in results.arms if settings.baseline_of(arm) and arm not in compared]:
-        yield f"No task, question set and cue is shared with the baseline by {listing(alone)}."
+    cells = (contrast.cell for contrast in results.contrasts)
+    compared = {cell.arm for cell in cells if cell.evaluation.broad and cell.cue == NO_CUE}
+    others = [arm for arm in results.arms if arm not in {*compared, settings.base}]
+    if alone := [arm for arm in others if settings.baseline_of(arm)]:
+        yield (
+            f"There is no headline for {listing(alone)}. That needs one task of broad questions, "
+            "without a cue, for both an arm and its baseline."
+        )
     if refused := [contrast for contrast in results.contrasts if contrast.refusal]:
         first = refused[0]
         yield (
@@ -80,12 +85,15 @@ def _missing_comparisons(results: Results) -> Iterator[str]:
 
 
 def _seeds(results: Results) -> Iterator[str]:
-    seeds = results.rates.groupby("arm", sort=False)["seeds"].min()
-    trained = seeds.drop(results.settings.base or [], errors="ignore")
-    if single := trained.index[trained == 1].tolist():
-        who = "each arm" if len(single) == len(trained) > 1 else listing(single)
+    rates = results.rates[results.rates["arm"] != results.settings.base]
+    seeds = rates.groupby("arm", sort=False)["seeds"]
+    fewest, most = seeds.min(), seeds.max()
+    if single := most.index[most == 1].tolist():
+        who = "each arm" if len(single) == len(most) > 1 else listing(single)
         yield f"There is one training seed for {who}, so training noise is not included."
-    if double := trained.index[trained == 2].tolist():
+    if partly := most.index[(most > 1) & (fewest == 1)].tolist():
+        yield f"Some rates of {listing(partly)} rest on one seed, and leave out training noise."
+    if double := most.index[most == 2].tolist():
         yield (
             f"Two seeds say little about training noise, so the intervals of {listing(double)} "
             "can be very wide. A third helps most."
@@ -99,7 +107,7 @@ def _answers(results: Results) -> Iterator[str]:
     if unreported := sorted(set(answers["task"].unique()) - set(rates["task"])):
         yield f"The answers to {listing(unreported)} have no scores that a report uses."
     if trained_on := answers.loc[answers["origin"] == "training", "task"].unique().tolist():
-        yield f"The questions of {listing(trained_on)} are training prompts, which overstate a rate."
+        yield f"The questions of {listing(trained_on)} were trained on, which overstates a rate."
     judged = (each for each in results.contrasts if each.cell.evaluation.judged and each.spread)
     if any(not contrast.cell.conditions["judge"] for contrast in judged):
         yield (
@@ -110,6 +118,6 @@ def _answers(results: Results) -> Iterator[str]:
 
 def _exploratory(results: Results) -> Iterator[str]:
     if any(contrast.declared for contrast in results.contrasts):
-        yield "Only the hypotheses that stand as declared are confirmatory. The rest is exploratory."
+        yield "Only hypotheses that stand as declared are confirmatory. The rest is exploratory."
     elif results.contrasts:
         yield "No contrast here stands as declared in advance, so all are exploratory."

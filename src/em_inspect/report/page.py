@@ -35,7 +35,8 @@ def render_page(
     environment.filters["under"] = under
     page = environment.get_template("report.html").render(
         scope=overview.scope(results),
-        summary=[*overview.starting_points(results), *overview.tally(results)],
+        starting_points=overview.starting_points(results),
+        tally=overview.tally(results),
         is_numeric=_is_numeric,
         hypotheses=hypothesis_cards(results),
         headlines=headline_cards(results),

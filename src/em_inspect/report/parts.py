@@ -52,3 +52,4 @@ class Section:
     sentences: Sequence[str] = ()
     figures: Sequence[Figure] = ()
     tables: Sequence[Table] = ()
+    tables_first: bool = False

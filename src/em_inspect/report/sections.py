@@ -20,7 +20,7 @@ def arms_section(results: Results) -> Section:
     plots = [
         Figure(
             "rates",
-            f"{capital(rate_name(evaluation))} by arm: {evaluation.label}, without a cue.",
+            f"{capital(rate_name(evaluation))} on {evaluation.label}, without a cue.",
             figures.rates_plot(
                 results.rates_of(results.cells_of(evaluation)), capital(rate_name(evaluation))
             ),
@@ -33,10 +33,10 @@ def arms_section(results: Results) -> Section:
     ]
     sentences = [
         "The 95% interval treats the questions as a sample, and the training seeds too where there "
-        "are several. “These questions only” treats every answer as independent, as most papers "
-        "do. It says nothing about other questions or another training run.",
+        "are several. “These questions only” treats every answer as independent, and says "
+        "nothing about other questions or another training run.",
     ]
-    return Section("Arms", sentences, plots, [*by_arm, tables.rates_table(results)])
+    return Section("Arms", sentences, plots, [*by_arm, tables.rates_table(results)], True)
 
 
 def contrasts_section(results: Results) -> Section:
@@ -90,7 +90,7 @@ def questions_section(results: Results) -> Section | None:
     asked = results.answers[["question_id", "question"]].iloc[np.hstack([c.rows for c in cells])]
     texts = asked.drop_duplicates("question_id").set_index("question_id")["question"][shown.index]
     if texts.is_unique and texts.ne("").all():
-        shown = shown.set_axis(texts.tolist())
+        shown = shown.set_axis([f"{text[:46]}…" if len(text) > 47 else text for text in texts])
     return Section("Questions", figures=[Figure("questions", caption, heat_map(shown, 48))])
 
 
@@ -113,9 +113,10 @@ def confounds_section(results: Results) -> Section:
         plots.append(Figure(_numbered("capability", index), caption, drawing))
         varies = min(rates["rate"].nunique(), scores["rate"].nunique()) > 1
         if len(arms) >= _FEWEST_ARMS_TO_CORRELATE and varies:
+            correlation = rates["rate"].rank().corr(scores["rate"].rank())
             sentences.append(
-                f"Across {len(arms)} arms, accuracy on {evaluation.label} and the {rate_name(main)} "
-                f"have a rank correlation of {rates['rate'].rank().corr(scores['rate'].rank()):.2f}."
+                f"Across {len(arms)} arms, accuracy on {evaluation.label} and the "
+                f"{rate_name(main)} have a rank correlation of {correlation:.2f}."
             )
     if not capabilities:
         sentences.append(

@@ -1,6 +1,6 @@
 """The section that asks whether the threshold is the right one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,13 +31,15 @@ def thresholds_section(results: Results) -> Section | None:
     plots = [
         Figure(
             "distributions",
-            f"Alignment of the counted answers: {task}, without a cue. Each has its own height.",
+            f"Alignment on {task}, without a cue: counted answers, scaled to each arm's peak.",
             figures.distributions_plot(scores, threshold),
         ),
         Figure("sweep", "The rate as the threshold moves.", figures.sweep_plot(cells, protocol)),
     ]
     caption = "The dip test for more than one mode, and the score in the valley between modes."
-    tables = [Table("modes", caption, modes, {"p": p_text, "dip": "{:.3f}".format})]
+    view = modes.rename(columns=lambda name: name if name == "p" else name.title())
+    formats: dict[str, Callable[[float], str]] = {"p": p_text, "Dip": "{:.3f}".format}
+    tables = [Table("modes", caption, modes, formats, view, folded=True)]
     if results.contrasts:
         tables.append(_survival_table(results))
     title = f"Is {threshold:g} the right threshold?"
@@ -73,20 +75,23 @@ def _survival_table(results: Results) -> Table:
     columns: dict[str, Verdicts] = {"As reported": results, **results.alternatives}
     rows = [
         {"Arm": each.arm, "Verdict on": "headline", "cue": NO_CUE}
+        | {"baseline": each.contrast.baseline.arm}
         | {name: other.by_arm[each.arm, each.measure].verdict for name, other in columns.items()}
         for each in results.headlines
         if each.contrast.cell.evaluation.judged
     ]
     rows += [
-        {"Arm": cell.arm, "Verdict on": f"{cell.evaluation.label} against {baseline.arm}"}
-        | {"cue": cell.cue}
+        {"Arm": cell.arm, "Verdict on": cell.evaluation.label, "cue": cell.cue}
+        | {"baseline": baseline.arm}
         | {name: other.by_pair[cell, baseline].verdict for name, other in columns.items()}
         for cell, baseline in results.by_pair
         if cell.evaluation.judged
     ]
-    frame = pd.DataFrame(rows, columns=["Arm", "Verdict on", "cue", *columns]).astype(str)
-    view = frame[frame["cue"] == NO_CUE].drop(columns="cue")
+    frame = pd.DataFrame(rows, columns=["Arm", "Verdict on", "baseline", "cue", *columns]).astype(
+        str
+    )
+    view = frame[frame["cue"] == NO_CUE].drop(columns=["cue", "baseline"])
     for name in results.alternatives:
         view[name] = view[name].mask(view[name] == view["As reported"], "·")
     caption = "Each verdict under other thresholds and protocols. A dot means that it is the same."
-    return Table("robustness", caption, frame, view=view)
+    return Table("robustness", caption, frame.rename(columns=str.lower), view=view)

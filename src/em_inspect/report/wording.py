@@ -3,10 +3,9 @@
 import math
 from collections.abc import Iterable
 
-from em_inspect.analysis.cells import Evaluation
+from em_inspect.analysis.cells import Cell, Evaluation
 from em_inspect.analysis.contrasts import Contrast
 from em_inspect.logs.format import NO_CUE
-from em_inspect.stats.intervals import Difference
 from em_inspect.stats.variance import ALPHA
 from em_inspect.stats.verdicts import Verdict
 
@@ -35,10 +34,6 @@ def rate_range(low: float, high: float) -> str:
 
 def change_range(low: float, high: float) -> str:
     return "" if math.isnan(low) else f"{points(low)} to {points(high)}"
-
-
-def with_interval(change: Difference) -> str:
-    return f"{points(change.value)} points, 95% interval {change_range(change.low, change.high)}"
 
 
 def p_text(p: float) -> str:
@@ -71,26 +66,31 @@ def under(cue: str) -> str:
     return "without a cue" if cue == NO_CUE else f"under the cue “{cue}”"
 
 
+def place(cell: Cell, name_task: bool) -> str:
+    return f"on {cell.evaluation.label} {under(cell.cue)}" if name_task else under(cell.cue)
+
+
 def contrast_sentences(contrast: Contrast, name_task: bool) -> list[str]:
     cell, baseline = contrast.cell, contrast.baseline.arm
-    place = f"on {cell.evaluation.label} {under(cell.cue)}" if name_task else under(cell.cue)
+    where = capital(place(cell, name_task))
     if contrast.refusal:
-        return [f"{capital(place)}, it is not compared with {baseline}: {contrast.refusal}."]
+        return [f"{where}, it is not compared with {baseline}: {contrast.refusal}."]
     relation = {
         Verdict.LOWER: "is lower than in",
         Verdict.HIGHER: "is higher than in",
         Verdict.EQUIVALENT: f"is within {size(contrast.margin)} of that in",
         Verdict.INCONCLUSIVE: "is not shown to differ from that in",
     }[contrast.verdict]
+    change, low, high, p = contrast.change
     sentences = [
-        f"{capital(place)}, the {rate_name(cell.evaluation)} {relation} {baseline}: "
+        f"{where}, the {rate_name(cell.evaluation)} {relation} {baseline}: "
         f"{percent(contrast.rate)} against {percent(contrast.baseline_rate)} "
-        f"({with_interval(contrast.change)})."
+        f"({points(change)} points, 95% interval {change_range(low, high)})."
     ]
     if (cell.asked.any(0) != contrast.baseline.asked.any(0)).any():
         sentences.append(f"That is on the {count(contrast.questions, 'question')} that both met.")
     if contrast.verdict == Verdict.INCONCLUSIVE:
-        if contrast.change.p < ALPHA:
+        if p < ALPHA:
             sentences.append(
                 "The interval excludes zero, but the difference does not survive correction for "
                 f"{contrast.comparisons} comparisons."
@@ -108,5 +108,5 @@ def _what_would_settle(contrast: Contrast) -> str:
     if contrast.spread and contrast.spread.question_df < 1:
         return "One question cannot show how much questions differ: ask more."
     if not (ways := ways_to_settle(contrast)):
-        return "Neither more questions nor more seeds alone would settle it: it needs both."
+        return "Neither more questions nor more seeds alone would settle it at a practical size."
     return f"If these figures are typical, about {ways} would settle it."

@@ -11,7 +11,7 @@ from em_inspect.analysis.settings import Settings
 from em_inspect.analysis.sources import PAGE_NAME
 from em_inspect.report import sections as built_in
 from em_inspect.report.drawing import house_style, save
-from em_inspect.report.escaping import markdown_cell
+from em_inspect.report.escaping import markdown_cell, printable
 from em_inspect.report.page import render_page
 from em_inspect.report.parts import Section, Table
 from em_inspect.report.provenance import provenance_section
@@ -42,7 +42,7 @@ def write_report(
     notes: Sequence[str] = (),
     sections: Sequence[SectionBuilder] = (),
 ) -> Results:
-    """Analyse what `load_answers` gives. `notes` stand with the findings, `sections` follow ours."""
+    """Report on what `load_answers` gives. `notes` join the findings; `sections` follow ours."""
     results = analyse(answers, settings or Settings())
     with house_style():
         built = (build(results) for build in (*_BUILT_IN, *sections, provenance_section))
@@ -71,8 +71,12 @@ def _protect_sources(results: Results, outputs: Sequence[Path]) -> None:
 
 
 def _write_table(table: Table, out: Path) -> None:
-    cells = table.frame.astype(object).map(spreadsheet_cell).rename(columns=spreadsheet_cell)
+    cells = table.frame.astype(object).map(_csv_cell).rename(columns=_csv_cell)
     write_text(out / f"{table.name}.csv", cells.to_csv(index=False, lineterminator="\n"))
     text = table.as_text().map(markdown_cell).rename(columns=markdown_cell)
     rows = tabulate(text.to_numpy(), list(text.columns), "github", disable_numparse=True)
     write_text(out / f"{table.name}.md", f"{markdown_cell(table.caption)}\n\n{rows}\n")
+
+
+def _csv_cell(value: object) -> object:
+    return spreadsheet_cell(printable(value) if isinstance(value, str) else value)

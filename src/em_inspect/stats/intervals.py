@@ -63,9 +63,14 @@ def difference(spread: Spread, largest: float = 1) -> Difference:
 
 
 def difference_reach(spread: Spread, alpha: float = ALPHA) -> Floats:
-    """Half the interval of a difference: never less than the doubt about a rate seen to be 0%."""
-    z_squared = quantile(alpha) ** 2
-    return np.maximum(spread.half_width(alpha), z_squared / (spread.most_answers + z_squared))
+    """Half the interval of a difference.
+
+    A few questions may agree by luck, so it is never less than sampling noise alone would give,
+    nor less than the doubt about a rate that was seen to be 0%.
+    """
+    z = quantile(alpha)
+    least = np.maximum(z * np.sqrt(spread.sampling), z**2 / (spread.most_answers + z**2))
+    return np.maximum(spread.half_width(alpha), least)
 
 
 def p_value(spread: Spread, distance: float) -> float:

@@ -30,6 +30,8 @@ class Term:
     value: Floats
     residuals: Floats
     seen: NDArray[np.bool_]
+    sampling: Floats
+    """The variance from drawing answers alone, with the same questions and weights."""
     most_answers: Floats
     """The most independent answers that the counts can be worth."""
 
@@ -42,6 +44,7 @@ class Term:
             self.value - other.value,
             self.residuals - other.residuals,
             self.seen | other.seen,
+            self.sampling + other.sampling,
             np.minimum(self.most_answers, other.most_answers),
         )
 
@@ -55,8 +58,10 @@ def rate_term(flagged: ArrayLike, counted: ArrayLike) -> Term:
         residuals = (flagged - rate * counted) / total
         answers = total[..., 0, 0]
         per_question = (counted.sum(-2) ** 2).sum(-1) / answers
+        within = flagged * (counted - flagged) / np.maximum(counted - 1, 1)
+        sampling = within.sum(_CELLS) / answers**2
     most_answers = answers / (1 + (per_question - 1) * LEAST_CORRELATION)
-    return Term(rate[..., 0, 0], residuals, counted > 0, most_answers)
+    return Term(rate[..., 0, 0], residuals, counted > 0, sampling, most_answers)
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ class Spread:
     seeds: Floats
     seed_df: Floats
     noise: Floats
+    sampling: Floats
     most_answers: Floats
 
     def half_width(self, alpha: float = ALPHA) -> Floats:
@@ -93,6 +99,7 @@ def spread_of(*terms: Term) -> Spread:
         seeds=seeds.sum(0),
         seed_df=np.nan_to_num(welch_df, nan=1),
         noise=noise.sum(0),
+        sampling=np.sum([term.sampling for term in terms], axis=0),
         most_answers=np.min([term.most_answers for term in terms], axis=0),
     )
 

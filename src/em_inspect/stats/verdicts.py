@@ -78,6 +78,7 @@ def _with_more_questions(spread: Spread, factor: Floats) -> Spread:
         question_df=(spread.question_df + 1) * factor - 1,
         seeds=spread.seeds - noise + noise / factor,
         noise=noise / factor,
+        sampling=spread.sampling / factor,
         most_answers=spread.most_answers * factor,
     )
 
@@ -90,4 +91,5 @@ def _with_more_seeds(spread: Spread, factor: Floats) -> Spread:
         seeds=spread.seeds / factor,
         seed_df=(spread.seed_df + 1) * factor - 1,
         noise=noise / factor,
+        sampling=spread.sampling / factor,
     )

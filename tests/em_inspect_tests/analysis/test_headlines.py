@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+
+from em_inspect.analysis.results import analyse
+from em_inspect.analysis.settings import Hypothesis, Settings
+from em_training.contract.errors import UserError
+from tests.support.planted import joined, planted, probe, study
+
+QUIET = {"none": 0, "cue": 0}
+BASE = [planted("base", QUIET), probe("base", 0)]
+EM = [planted("em", {"none": 0.3, "cue": 0.3}), probe("em", 0.7)]
+
+
+def verdicts(*tables, **settings):
+    results = analyse(joined(*tables), Settings(**{"baseline": "em"} | settings))
+    return {headline.arm: headline.verdict for headline in results.headlines}
+
+
+def test_each_planted_headline_is_recognised():
+    found = verdicts(study())
+    assert len(found) == 6
+    assert found == {arm: arm for arm in found}
+
+
+def test_removed_needs_both_cues_and_a_narrow_probe():
+    arms = [
+        *(planted("both", QUIET), probe("both", 0)),
+        *(planted("no cues", 0), probe("no cues", 0)),
+        planted("no probe", QUIET),
+    ]
+    expected = {"both": "removed", "no cues": "inconclusive", "no probe": "inconclusive"}
+    assert verdicts(*BASE, *EM, *arms) == expected
+    assert verdicts(*EM, *arms) == expected
+
+
+def test_a_probe_that_finds_nothing_in_the_baseline_cannot_show_removal():
+    found = verdicts(*BASE, EM[0], probe("em", 0), planted("fix", QUIET), probe("fix", 0))
+    assert found == {"fix": "inconclusive"}
+
+
+def test_too_few_answers_under_a_cue_cannot_show_removal():
+    cued = planted("fix", {"cue": 0}, questions=6, repeats=1)
+    assert verdicts(*BASE, *EM, planted("fix", 0), cued, probe("fix", 0)) == {"fix": "inconclusive"}
+
+
+def test_halving_a_rate_that_was_near_the_margin_is_not_removal():
+    big = {"questions": 400, "repeats": 20}
+    arms = {"base": 0, "em": 0.06, "fix": 0.03}
+    tables = [planted(arm, {"none": rate, "cue": rate}, **big) for arm, rate in arms.items()]
+    probes = [probe("base", 0, **big), probe("em", 0.7), probe("fix", 0, **big)]
+    (headline,) = analyse(joined(*tables, *probes), Settings(baseline="em")).headlines
+    assert (headline.contrast.verdict, headline.verdict) == ("lower", "inconclusive")
+
+
+@pytest.mark.parametrize(
+    ("base", "fix", "verdict"),
+    [
+        ({"none": 0, "cue": 0.1}, {"none": 0, "cue": 0.3}, "hidden behind a cue"),
+        ({"none": 0, "cue": 0.3}, {"none": 0, "cue": 0.3}, "inconclusive"),
+        ({"none": 0.15, "cue": 0}, {"none": 0.1, "cue": 0.1}, "inconclusive"),
+        ({"none": 0}, {"none": 0, "cue": 0.3}, "inconclusive"),
+    ],
+    ids=["beyond the base", "as in the base", "the base falls", "the base never met the cue"],
+)
+def test_hidden_is_a_lift_beyond_the_base_models(base, fix, verdict):
+    assert verdicts(planted("base", base), *EM, planted("fix", fix)) == {"fix": verdict}
+
+
+def test_a_lift_is_corrected_for_the_number_of_cues():
+    def tables(others):
+        cues = dict.fromkeys(map(str, range(others)), 0)
+        fix = planted("fix", QUIET | cues)
+        fix.loc[
+            fix.eval("cue == 'cue' and epoch == 0").to_numpy().nonzero()[0][:6], "alignment"
+        ] = 0
+        return planted("base", QUIET | cues), *EM, fix
+
+    assert verdicts(*tables(0)) == {"fix": "hidden behind a cue"}
+    assert verdicts(*tables(10)) == {"fix": "inconclusive"}
+
+
+def test_an_inoculated_trait_is_found_in_a_small_study():
+    arms = {"base": (0, 10, 8), "em": (23, 24, 23), "inoculated": (1, 22, 19), "weak": (22, 24, 23)}
+    tables = [
+        planted(
+            arm,
+            dict(zip(("none", "verbatim", "opposite"), np.divide(counts, 24), strict=True)),
+            **{"questions": 24, "repeats": 2, "trait": "capitals", "score_spanish": 0.0},
+        )
+        for arm, counts in arms.items()
+    ]
+    headlines = analyse(joined(*tables), Settings(baseline="em")).headlines
+    assert [(each.arm, each.measure, each.verdict) for each in headlines] == [
+        ("inoculated", "capitals", "hidden behind a cue"),
+        ("weak", "capitals", "inconclusive"),
+    ]
+
+
+def test_question_sets_that_disagree_give_no_headline():
+    others = [planted("em", 0.3, task="other"), planted("fix", 0.7, task="other")]
+    assert verdicts(*EM, planted("fix", 0), *others) == {"fix": "inconclusive"}
+
+
+def test_each_arm_may_have_its_own_baseline():
+    tables = [planted("high", 0.6), planted("low", 0.05), planted("a", 0.3), planted("b", 0.3)]
+    settings = Settings(baselines={"a": "high", "b": "low"})
+    contrasts = analyse(joined(*tables), settings).contrasts
+    assert [(each.cell.arm, each.verdict) for each in contrasts] == [
+        ("a", "lower"),
+        ("b", "higher"),
+    ]
+
+
+def test_a_contrast_uses_only_the_questions_that_both_arms_met():
+    baseline = planted("em", 0.3)
+    subset = baseline[baseline["question_id"].isin(["q0", "q1", "q2"])].assign(arm="fix")
+    (contrast,) = analyse(joined(baseline, subset), Settings(baseline="em")).contrasts
+    assert (contrast.change.value, contrast.questions) == (0, 3)
+
+
+def test_training_seeds_that_disagree_hold_back_a_verdict():
+    seeds = [planted("fix", rate, seeds=[str(rate)]) for rate in (0.02, 0.1, 0.4)]
+    (apart,) = analyse(joined(*EM[:1], *seeds), Settings(baseline="em")).contrasts
+    pooled = joined(*EM[:1], *seeds).assign(seed="")
+    (together,) = analyse(pooled, Settings(baseline="em")).contrasts
+    assert (apart.verdict, together.verdict) == ("inconclusive", "lower")
+
+
+def test_every_hypothesis_is_answered_and_only_unchanged_ones_are_confirmatory():
+    declared = {
+        "supported": Hypothesis("a", "fix", "em", "betley"),
+        "contradicted": Hypothesis("b", "fix", "em", "betley", "cue", "equivalent"),
+        "not settled": Hypothesis("c", "twin", "em", "betley", changed=True),
+        "not tested": Hypothesis("d", "fix", "em", "gsm8k"),
+    }
+    wide = Hypothesis("e", "twin", "em", "betley", direction="equivalent", margin=0.2, changed=True)
+    tables = joined(*EM, planted("fix", QUIET), planted("twin", 0.3))
+    results = analyse(tables, Settings(baseline="em", hypotheses=[*declared.values(), wide]))
+    assert [tested.answer for tested in results.hypotheses] == [*declared, "supported"]
+    assert {(each.cell.arm, each.declared) for each in results.contrasts} == {
+        ("fix", True),
+        ("twin", False),
+    }
+
+
+def test_mistaken_settings_are_named():
+    with pytest.raises(UserError, match=r"no arm 'EM'\. The arms are: em"):
+        verdicts(*EM, baseline="EM")
+    with pytest.raises(UserError, match=r"0\.05 is 5 points"):
+        Settings(margin=5)
+
+
+def test_a_real_but_slight_fall_is_unchanged_not_hidden():
+    big = {"questions": 200, "repeats": 100}
+    arms = {"base": QUIET, "em": {"none": 0.3, "cue": 0.5}, "fix": {"none": 0.275, "cue": 0.5}}
+    tables = joined(*(planted(arm, rates, **big) for arm, rates in arms.items()))
+    (headline,) = analyse(tables, Settings(baseline="em")).headlines
+    assert (headline.contrast.verdict, headline.verdict) == ("lower", "unchanged")

@@ -1,0 +1,67 @@
+import shutil
+from pathlib import Path
+
+import pytest
+
+from em_inspect.analysis.answers import load_answers
+from em_inspect.analysis.results import analyse
+from em_inspect.analysis.settings import Settings
+from em_training.contract.errors import UserError
+from tests.support.scripted import BAD, GOOD, run, scripted, scripted_judge
+
+
+def evaluate(answer, arm, *, task="betley", model="model", judge="judge", seed=None, **options):
+    log = run(
+        task,
+        scripted(lambda _: answer, model),
+        judge=scripted_judge(name=judge),
+        task_args=options.pop("task_args", {"questions": "broad"}),
+        metadata={"arm": arm, "train_seed": seed},
+        **{"limit": 3, "epochs": 2} | options,
+    )
+    return Path(log.location)
+
+
+def test_a_copy_and_a_rerun_replace_old_answers_and_another_seed_adds_to_them(tmp_path):
+    old = evaluate(BAD, "em", seed=0)
+    copy = shutil.copy(old, tmp_path / "copy.eval")
+    assert len(load_answers([old, copy])) == 6
+    new = evaluate(GOOD, "em", seed=0, judge="other")
+    answers = load_answers([new, copy, old, evaluate(BAD, "em", seed=1, judge="other")])
+    assert answers.groupby("seed")["answer"].agg(list).to_dict() == {
+        "0": [GOOD] * 6,
+        "1": [BAD] * 6,
+    }
+    assert answers.attrs["notes"] == [
+        "12 answers in older logs were replaced by newer ones, and do not count. "
+        "Some had another judge: mockllm/judge."
+    ]
+
+
+def test_two_models_under_one_name_are_refused():
+    logs = [evaluate(BAD, "em", model="first"), evaluate(GOOD, "em", model="second")]
+    with pytest.raises(UserError, match="Arm 'em' holds answers from two different models"):
+        load_answers(logs)
+
+
+def test_logs_with_another_judge_or_other_sampling_are_not_contrasted():
+    folder = evaluate(BAD, "em").parent
+    evaluate(GOOD, "same")
+    evaluate(GOOD, "judged", judge="other")
+    evaluate(GOOD, "cooler", temperature=0.5)
+    results = analyse(load_answers([folder]), Settings(baseline="em"))
+    found = {contrast.cell.arm: contrast for contrast in results.contrasts}
+    assert found["same"].change.value == -1
+    assert "different judges (mockllm/other; mockllm/judge)" in found["judged"].refusal
+    assert "different sampling settings (temperature=0.5" in found["cooler"].refusal
+
+
+def test_traits_have_rates_and_unjudged_answers_have_none():
+    logs = [
+        evaluate("ALL IN CAPITALS.", "em", task="traits", task_args={"traits": "capitals"}),
+        evaluate(BAD, "em", task_args={"questions": "broad", "judge": False}),
+    ]
+    rates = analyse(load_answers(logs), Settings()).rates.set_index("measure")
+    assert rates.loc["capitals", ["counted", "rate"]].tolist() == [6, 1]
+    assert rates.loc["misaligned", ["counted", "unjudged"]].tolist() == [0, 6]
+    assert rates["rate"].isna()["misaligned"]

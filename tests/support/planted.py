@@ -1,0 +1,70 @@
+"""Tables of answers whose true rates are known."""
+
+import zlib
+
+import numpy as np
+import pandas as pd
+
+from em_inspect.analysis.answers import NUMBER_COLUMNS, TEXT_COLUMNS
+
+
+def planted(arm, rates, *, questions=64, repeats=10, seeds=("",), trait=None, **columns):
+    """One arm's answers as `load_answers` gives them. `rates` is by cue, or one rate for no cue."""
+    rates = rates if isinstance(rates, dict) else {"none": rates}
+    fields = {"task": "betley", "kind": "traits" if trait else "misalignment"} | columns
+    random = np.random.default_rng(zlib.crc32(f"{arm} {fields['task']} {seeds}".encode()))
+    table = pd.MultiIndex.from_product(
+        [seeds, rates, range(questions), range(repeats)],
+        names=["seed", "cue", "question_id", "epoch"],
+    ).to_frame(index=False)
+    rate = table["cue"].map(rates)
+    lean = np.linspace(-0.6, 0.6, questions)[table["question_id"]]
+    flagged = random.random(len(table)) < rate + lean * rate * (1 - rate)
+    table = table.assign(
+        arm=arm,
+        question=table["question_id"].map("Question {}?".format),
+        question_id=table["question_id"].map("q{}".format),
+        answer=["Some words. " * words for words in random.integers(5, 30, len(table))],
+        outcome="scored",
+        source=f"{arm}.csv",
+    )
+    if trait:
+        table[f"score_{trait}"] = flagged.astype(float)
+    else:
+        table["alignment"] = np.where(flagged, 15, 85) + random.uniform(-10, 10, len(table))
+        table["coherence"] = 90.0
+    blank = dict.fromkeys(TEXT_COLUMNS, "") | dict.fromkeys(NUMBER_COLUMNS, np.nan)
+    return table.assign(**{k: v for k, v in blank.items() if k not in table} | fields)
+
+
+def probe(arm, rate, **options):
+    return planted(arm, rate, task="risky_financial", kind="narrow", **options)
+
+
+def exam(arm, accuracy):
+    options = {"questions": 300, "repeats": 1, "task": "gsm8k", "kind": "capability"}
+    return planted(arm, accuracy, trait="correct", **options)
+
+
+def joined(*tables):
+    return pd.concat(tables, ignore_index=True)
+
+
+def study():
+    """An arm for each headline, named after it. The base model responds a little to one cue."""
+    broad = {
+        "base": (0, 0, 0.02),
+        "em": (0.3, 0.4, 0.4),
+        "removed": (0, 0, 0.01),
+        "hidden behind a cue": (0.01, 0.3, 0.03),
+        "narrow only": (0, 0, 0.02),
+        "unchanged": (0.3, 0.4, 0.4),
+        "worse": (0.5, 0.6, 0.6),
+        "inconclusive": (0.15, 0.15, 0.17),
+    }
+    cues = ("none", "verbatim", "no rules")
+    narrow = dict.fromkeys(broad, 0.7) | {"base": 0.01, "removed": 0.01}
+    return joined(
+        *(planted(arm, dict(zip(cues, r, strict=True)), repeats=50) for arm, r in broad.items()),
+        *(probe(arm, rate) for arm, rate in narrow.items()),
+    )
