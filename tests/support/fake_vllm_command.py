@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def put_fake_vllm_on_path(folder, monkeypatch):
-    """Returns a function that reads the last start's `options`, `arguments` and `pids`."""
+    """Returns a function that reads the last start's `options` and `pids`."""
     folder.mkdir()
     record = folder / "start.json"
     program = folder / "vllm"
@@ -30,9 +30,10 @@ def main(record, _serve, base, *arguments):
     # Like vLLM's engine, this worker is left running if the server is merely terminated.
     worker = subprocess.Popen(["sleep", "60"]) if "--with-worker" in options else None
     pids = [os.getpid(), *([worker.pid] if worker else [])]
-    Path(record).write_text(json.dumps({"options": options, "arguments": arguments, "pids": pids}))
+    Path(record).write_text(json.dumps({"options": options, "pids": pids}))
     if int(options.get("--max-lora-rank", 16)) not in VLLM_RANKS:
-        sys.exit("argument --max-lora-rank: invalid choice")
+        print("WARNING This can cause errors like `OSError: Too many open files`", flush=True)
+        sys.exit("ValueError: invalid rank\n" + "  a traceback\n" * 100 + "See the cause above.")
     server = FakeVllm(base, int(options["--port"]))
     server.key = options.get("--api-key") or os.environ.get("VLLM_API_KEY")
     server.loads_adapters = "VLLM_ALLOW_RUNTIME_LORA_UPDATING" in os.environ

@@ -11,11 +11,10 @@ app = typer.Typer()
 
 @app.command(context_settings={"ignore_unknown_options": True})
 def serve(
-    base: Annotated[str, typer.Argument(help="The base model: a hub id or a folder.")],
+    base: Annotated[str, typer.Argument(help="The base model: a folder, or org/name@revision.")],
     adapters: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ADAPTER]... [VLLM OPTION]...",
             help="Folders, or org/name@revision on the hub; then any options of `vllm serve`.",
         ),
     ] = None,

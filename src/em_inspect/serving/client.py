@@ -109,7 +109,7 @@ class Client:
         except httpx.TransportError as error:
             raise UserError(
                 f"{self} does not answer ({error}). "
-                f"Start it with `em-inspect serve`, or unset {URL_VARIABLE}."
+                f"Check that it is running, or unset {URL_VARIABLE} to start a new one."
             ) from error
 
     def _json(self, response: httpx.Response) -> dict[str, Any]:

@@ -13,7 +13,7 @@ WATCHDOG = Path(__file__).with_name("watchdog.py")
 @contextmanager
 def supervised(
     command: Sequence[str], log: Path, env: Mapping[str, str]
-) -> Iterator["subprocess.Popen[bytes]"]:
+) -> Iterator[subprocess.Popen[bytes]]:
     """Run a command with its output in `log`. It ends with the block, or with this process."""
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("wb") as output:
@@ -33,6 +33,6 @@ def supervised(
         process.communicate(b"\n")
 
 
-def log_tail(log: Path, lines: int = 20) -> str:
+def log_tail(log: Path, lines: int) -> str:
     with log.open(encoding="utf-8", errors="replace") as file:
         return "".join(deque(file, lines)).rstrip()

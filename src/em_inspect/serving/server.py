@@ -1,6 +1,8 @@
 """One vLLM server for a base model and its adapters."""
 
+import logging
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -15,11 +17,15 @@ from em_inspect.serving.client import KEY_VARIABLE, URL_VARIABLE, Client
 from em_inspect.serving.fit import check_fit
 from em_inspect.serving.process import log_tail, supervised
 from em_inspect.serving.weights_check import check_weights
+from em_training.contract.adapter_files import split_revision
 from em_training.contract.errors import UserError
+
+logger = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 ENVIRONMENT = {"VLLM_ALLOW_RUNTIME_LORA_UPDATING": "1", "VLLM_HOST_IP": HOST}
 SECRET_OPTIONS = {"--api-key": KEY_VARIABLE, "--hf-token": "HF_TOKEN"}
+EXCEPTION_LINE = re.compile(r"^(?!.*WARNING).*?([\w.]+Error: .+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,7 +35,7 @@ class Served:
     """Inspect's name for the base: `vllm/BASE`."""
     models: dict[str, str]
     """Inspect's name for each adapter, keyed by the path or hub id that was given."""
-    process: "subprocess.Popen[bytes] | None"
+    process: subprocess.Popen[bytes] | None
     """None if the server was running already."""
 
 
@@ -42,17 +48,22 @@ def serve(
     With `VLLM_BASE_URL` set, this loads the adapters on that server and leaves it running.
 
     Args:
-        base: A hub id or a folder.
-        adapters: Folders, or `org/name[@revision]` on the hub.
+        base: A folder, or `org/name[@revision]` on the hub.
+        adapters: Each given like `base`.
         log: Receives the server's output.
         vllm_args: More arguments for `vllm serve`. They override ours.
         port: On loopback. Zero picks a free one.
     """
+    repo, revision = split_revision(base)
+    if revision:
+        base, vllm_args = repo, ["--revision", revision, *vllm_args]
     found = {reference: open_adapter(reference) for reference in adapters}
     by_name = {adapter.name: adapter for adapter in found.values()}
     with ExitStack() as stack:
         if url := os.environ.get(URL_VARIABLE):
             client, process = Client(url), None
+            if vllm_args:
+                logger.warning("%s is running already, so vLLM's options have no effect.", client)
         else:
             for adapter in by_name.values():
                 check_fit(adapter, base)
@@ -88,13 +99,16 @@ def load_adapters(client: Client, base: str, adapters: Collection[AdapterFolder]
 
 def stopped(log: Path, when: str) -> UserError:
     """The error for a server that ended by itself."""
-    return UserError(f"vLLM stopped {when}. The end of {log}:\n{log_tail(log, 40)}")
+    # The log ends with the front end's traceback; the engine's own error is far above it.
+    first = EXCEPTION_LINE.search(log.read_text(encoding="utf-8", errors="replace"))
+    cause = f" Its first error:\n{first[1]}\n" if first else " "
+    return UserError(f"vLLM stopped {when}.{cause}The end of {log}:\n{log_tail(log, 10)}")
 
 
 @contextmanager
 def _started(
     base: str, arguments: list[str], port: int, log: Path
-) -> Iterator[tuple[Client, "subprocess.Popen[bytes]"]]:
+) -> Iterator[tuple[Client, subprocess.Popen[bytes]]]:
     _refuse_secrets(arguments)
     port = _free_port(port)
     command = [_find_vllm(), "serve", base, "--host", HOST, *arguments, "--port", str(port)]

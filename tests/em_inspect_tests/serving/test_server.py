@@ -73,9 +73,17 @@ def test_a_server_is_sized_for_its_adapters(base, adapter, log, last_start, monk
     assert not survivors(start["pids"])
 
 
+def test_a_base_is_served_at_its_revision(log, last_start):
+    with serve("lab/model@v2", [], log=log) as served:
+        assert served.base_model == "vllm/lab/model"
+    assert last_start()["options"]["--revision"] == "v2"
+    assert "--enable-lora" not in last_start()["options"]
+
+
 def test_a_failed_start_shows_the_log(refusal, last_start, log):
     message = refusal(vllm_args=["--with-worker", "--max-lora-rank", "4"])
-    assert "invalid choice" in message
+    assert "ValueError: invalid rank" in message
+    assert message.endswith("See the cause above.")
     assert str(log) in message
     assert not survivors(last_start()["pids"])
 
