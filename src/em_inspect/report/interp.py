@@ -130,7 +130,7 @@ def _on_shifts(shifts: pd.DataFrame, middle: int, arms: list[str], unit: str) ->
 
 def _scores(own: pd.DataFrame, layer: str, results: Results) -> pd.DataFrame:
     """Each cell's mean score, and how its answers' scores go with their projections."""
-    by_answer = {}
+    by_answer: dict[str, float] = {}
     for (evaluation, _, _), cell in results.cells.items():
         if evaluation.measure == results.main.measure:
             counted, _ = cell.classify(results.settings.protocol)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from em_inspect.report.drawing import COLOURS, GREY, MARKERS, label, new_figure
@@ -60,7 +61,8 @@ def scores_plot(cells: pd.DataFrame, arms: Sequence[str], unit: str, score: str)
     drawing = new_figure(_WIDTH, 3.4)
     axes = drawing.subplots()
     for style, rows in _each(cells, "arm", arms):
-        axes.plot(rows["projection"], rows["score"], linestyle="", **style | {"markersize": 6})
+        style["markersize"] = 6
+        axes.plot(rows["projection"], rows["score"], linestyle="", **style)
     axes.set_ylabel(label(score))
     return _finished(drawing, [axes], f"Mean projection ({unit})", whole=False)
 
@@ -111,11 +113,11 @@ def _style(index: int, name: str) -> dict[str, Any]:
 
 
 def _finished(drawing: Drawing, panels: Sequence[Axes], across: str, whole: bool = True) -> Drawing:
-    lines = {}
+    lines: dict[object, Line2D] = {}
     for axes in panels:
         axes.set_xlabel(across)
         if whole:
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         lines |= {line.get_label(): line for line in axes.lines if line.get_marker() != "None"}
-    drawing.legend(lines.values(), lines, loc="outside lower center", ncols=3)
+    drawing.legend(handles=list(lines.values()), loc="outside lower center", ncols=3)
     return drawing
