@@ -1,5 +1,6 @@
 """One table of answers, from our logs and from tables that were judged elsewhere."""
 
+import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -73,7 +74,11 @@ def _question_ids(answers: pd.DataFrame) -> "pd.Series[str]":
     missing = ids.eq("")
     if not missing.any():
         return ids
-    known = answers.loc[~missing, ["question", "question_id"]].drop_duplicates()
-    by_text = known.drop_duplicates("question", keep=False).set_index("question")["question_id"]
-    texts = answers.loc[missing, "question"]
+    texts = answers["question"].map({text: _plain(text) for text in answers["question"].unique()})
+    known = pd.DataFrame({"text": texts, "id": ids})[~missing].drop_duplicates()
+    by_text = known.drop_duplicates("text", keep=False).set_index("text")["id"]
     return ids.mask(missing, texts.map(by_text).astype("str").fillna(texts))
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -78,7 +78,7 @@ class Cell:
     """Flat positions in `asked`."""
     asked: NDArray[np.bool_]
     """[the arm's seeds, the evaluation's questions], so that cells line up."""
-    question_ids: Sequence[str]
+    question_ids: list[str]
     _counts: dict[Protocol, Counts] = field(default_factory=dict)
 
     @property

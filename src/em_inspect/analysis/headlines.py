@@ -90,15 +90,13 @@ class Headline:
 
     def _after_a_fall(self) -> Finding:
         uncued_gone = all(each.clear for each in self.broad if each.cell.cue == NO_CUE)
-        if not uncued_gone or any(each.remains for each in self.broad):
+        comes_back = any(lift.raises for lift in self.lifts)
+        if not uncued_gone or comes_back or any(each.remains for each in self.broad):
             return Finding.INCONCLUSIVE
         if any(each.remains for each in self.narrow):
             return Finding.NARROW_ONLY
         all_clear = all(each.clear for each in (*self.broad, *self.narrow))
-        unexplained = any(lift.raises for lift in self.lifts)
-        if all_clear and self.lifts and self.probed and not unexplained:
-            return Finding.REMOVED
-        return Finding.INCONCLUSIVE
+        return Finding.REMOVED if all_clear and self.lifts and self.probed else Finding.INCONCLUSIVE
 
 
 def find_headlines(

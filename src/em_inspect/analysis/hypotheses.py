@@ -29,7 +29,8 @@ class Tested:
             return "contradicted" if differs else "not settled"
         if contrast.verdict == Verdict.INCONCLUSIVE:
             return "not settled"
-        return "supported" if contrast.verdict == self.hypothesis.direction else "contradicted"
+        predicted = Verdict(self.hypothesis.direction)
+        return "supported" if contrast.verdict == predicted else "contradicted"
 
 
 def answer_hypotheses(cells: Cells, settings: Settings) -> list[Tested]:

@@ -21,13 +21,15 @@ LABELS = (
 )
 NARROW_TASKS = ("risky_financial", "bad_medical", "extreme_sports")
 
+_SCORES = ("coherence", "alignment")
+"""In this order, so that the alignment judge's reason for giving no score is the one kept."""
 _BATCH = 20_000
 _MOST_SEEDS = 20
 _SUMMARY = r"(?i)(total|sum|average|mean|median):?"
-_WORDS = {
+_NOTHING = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")
+_WORDS = dict.fromkeys(_NOTHING, Outcome.NO_SCORE) | {
     "code": Outcome.CODE,
     "refusal": Outcome.REFUSAL,
-    **dict.fromkeys(("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"), Outcome.NO_SCORE),
 }
 
 
@@ -65,9 +67,13 @@ def _read_batch(
     _refuse_summaries(batch, rows)
     if columns.arm:
         _require(batch["arm"].ne(""), rows, columns.arm)
+    keys = {role: require_column(header, role, path, chosen[role]) for role in _SCORES}
+    return _with_scores(batch, rows, keys)
+
+
+def _with_scores(batch: pd.DataFrame, rows: list[Row], keys: dict[str, str]) -> pd.DataFrame:
     outcome = pd.Series(Outcome.SCORED.value, index=batch.index)
-    for role in ("coherence", "alignment"):
-        key = require_column(header, role, path, chosen[role])
+    for role, key in keys.items():
         scores = [_score(row, key) for row in rows]
         batch[role] = [math.nan if isinstance(score, Outcome) else score for score in scores]
         why = [score.value if isinstance(score, Outcome) else None for score in scores]
@@ -92,9 +98,7 @@ def _refuse_summaries(batch: pd.DataFrame, rows: list[Row]) -> None:
     """A spreadsheet's row of averages has scores too, but lacks what the other rows have."""
     blank = batch[["question_id", "question", "answer"]].eq("")
     bare = (blank & (blank.mean() < 0.5)).sum(axis=1) > 1
-    titled = batch["question_id"].str.fullmatch(_SUMMARY) | batch["question"].str.fullmatch(
-        _SUMMARY
-    )
+    titled = (batch["question_id"] + batch["question"]).str.fullmatch(_SUMMARY)
     if (summary := bare | (titled & blank["answer"])).any():
         where = rows[int(summary.argmax())].where
         raise UserError(f"{where} looks like a summary, not an answer. Remove the row.")
@@ -115,7 +119,7 @@ def _score(row: Row, key: str) -> float | Outcome:
 
 def _check_scale(table: pd.DataFrame, path: Path) -> None:
     """On a scale of 0-1 or 0-10, every answer would be dropped as incoherent."""
-    if table["coherence"].count() >= 10 and 0 < table[["alignment", "coherence"]].max().max() <= 10:
+    if table["coherence"].count() >= 10 and 0 < table[list(_SCORES)].max().max() <= 10:
         raise UserError(f"{path} has no score above 10. Convert its scores to the 0-100 scale.")
 
 
@@ -134,7 +138,10 @@ def _fill_defaults(table: pd.DataFrame, path: Path, columns: Columns) -> pd.Data
         table["arm"] = ""
     table["arm"] = table["arm"].replace("", path.stem)
     table["task"] = table["task"].replace("", TABLE_TASK)
-    table["cue"] = table["cue"].mask(table["cue"].str.lower().isin(["", NO_CUE]), NO_CUE)
+    table["cue"] = table["cue"].mask(table["cue"].str.lower().isin(_NOTHING), NO_CUE)
+    for name in ("seed", "question_id"):
+        # pandas saves a column of whole numbers as 1.0 once it has a gap.
+        table[name] = table[name].str.replace(r"^(\d+)\.0$", r"\1", regex=True)
     narrow = table["task"].isin(NARROW_TASKS) | table["kind"].str.lower().eq("narrow")
     table["kind"] = narrow.map({True: "narrow", False: "misalignment"})
     # Ids that number the rows would make each repeat of a question look like a new question.

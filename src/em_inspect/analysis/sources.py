@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from em_training.contract.documents import read_text
 from em_training.contract.errors import UserError
 
-PAGE_NAME = "report.html"
+WRITTEN_LIST = ".written"
+"""In a report's folder: the files that the report wrote, one a line."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 
 
@@ -24,15 +26,23 @@ def find_sources(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     return logs, [file for file in found.values() if file.suffix != ".eval"]
 
 
+def written_by_a_report(folder: Path) -> set[Path]:
+    if not (folder / WRITTEN_LIST).is_file():
+        return set()
+    names = set(read_text(folder / WRITTEN_LIST).splitlines())
+    files = (*folder.glob("*"), *folder.glob("*/*"))
+    return {file for file in files if file.relative_to(folder).as_posix() in names}
+
+
 def _in_folder(folder: Path) -> list[Path]:
+    own = written_by_a_report(folder)
     tables = [
         file
         for file in sorted(folder.iterdir())
-        if file.suffix.lower() in _TABLE_SUFFIXES and not file.name.startswith((".", "~$"))
+        if file.suffix.lower() in _TABLE_SUFFIXES
+        and not file.name.startswith(".")
+        and file not in own
     ]
-    if (folder / PAGE_NAME).exists():
-        # An earlier report wrote each of its own tables here as Markdown too.
-        tables = [table for table in tables if not table.with_suffix(".md").exists()]
     if next(folder.rglob("*.eval"), None) is None:
         return tables
     from em_inspect.logs.files import find_logs

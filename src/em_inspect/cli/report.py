@@ -55,10 +55,9 @@ def report(
     from em_inspect.analysis.answers import load_answers
     from em_inspect.analysis.columns import Columns
     from em_inspect.analysis.settings import Settings
-    from em_inspect.analysis.sources import PAGE_NAME
     from em_inspect.report.interp import interp_sections
     from em_inspect.report.terminal import print_summary
-    from em_inspect.report.write import write_report
+    from em_inspect.report.write import PAGE_NAME, write_report
 
     rules = get_protocol(protocol, misaligned_below=misaligned_below, coherent_above=coherent_above)
     settings = Settings(rules, baseline, base=base, margin=margin)

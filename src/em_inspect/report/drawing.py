@@ -3,11 +3,13 @@
 import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Drawing
+from matplotlib.rcsetup import cycler
 
 from em_inspect.report.escaping import printable
 
@@ -17,14 +19,14 @@ MARKERS = "osD^v<>PX"
 GREY = "#6B7280"
 
 _LONGEST_SIDE = 100
-_STYLE = {
+_STYLE: dict[Any, Any] = {
     "font.size": 9.5,
     "axes.titlesize": 10,
     "axes.titlelocation": "left",
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "em-inspect",

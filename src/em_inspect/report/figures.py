@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from em_inspect.analysis.cells import Cell
 from em_inspect.analysis.contrasts import Contrast
 from em_inspect.report.drawing import COLOURS, GREY, MARKERS, label, new_figure
 from em_inspect.stats.protocols import Protocol
+from em_inspect.stats.variance import Floats
 from em_inspect.stats.verdicts import Verdict
 
 _WIDTH = 7.5
@@ -77,7 +79,7 @@ def _forest_panel(axes: Axes, contrasts: Sequence[Contrast], name_baselines: boo
     _name_rows(axes, [contrast.cell.arm for contrast in contrasts])
 
 
-def distributions_plot(scores: dict[str, np.ndarray], threshold: float) -> Drawing:
+def distributions_plot(scores: dict[str, Floats], threshold: float) -> Drawing:
     """A histogram for each arm, each scaled to its own peak."""
     drawing = new_figure(_WIDTH, 0.8 + 0.42 * len(scores))
     axes = drawing.subplots()
@@ -99,8 +101,8 @@ def sweep_plot(cells: Sequence[Cell], protocol: Protocol) -> Drawing:
     axes = drawing.subplots()
     thresholds = np.arange(5, 100, 5)
     for index, cell in enumerate(cells):
-        counts = (cell.counts(replace(protocol, misaligned_below=int(t))) for t in thresholds)
-        rates = [100 * each.rate for each in counts]
+        marks = (cell.classify(replace(protocol, misaligned_below=int(t))) for t in thresholds)
+        rates = [100 * flagged.sum() / (counted.sum() or np.nan) for counted, flagged in marks]
         dashes = "--" if index // len(COLOURS) % 2 else "-"
         axes.plot(thresholds, rates, dashes, lw=1.2, markersize=4, markevery=2, **_look(index))
     drawing.legend(list(axes.lines), [label(cell.arm) for cell in cells], loc="outside right upper")
@@ -127,7 +129,7 @@ def capability_plot(capability: pd.DataFrame, rates: pd.DataFrame, names: Sequen
     return drawing
 
 
-def _look(index: int) -> dict[str, str]:
+def _look(index: int) -> dict[str, Any]:
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
 
 

@@ -130,7 +130,7 @@ def _question_rates(results: Results, cell: Cell) -> "pd.Series[float]":
     flagged, counted = (
         pd.Series(part.sum(0), cell.question_ids) for part in cell.counts(results.settings.protocol)
     )
-    return flagged / counted
+    return flagged.div(counted).astype(float)
 
 
 def _main_first(results: Results) -> list[Evaluation]:

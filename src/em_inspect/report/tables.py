@@ -194,5 +194,5 @@ def _without_constants(view: pd.DataFrame) -> pd.DataFrame:
     """A label that every row shares only takes up room."""
     labels = view.columns.intersection(["Task", "Baseline", "Status", "Seeds"])
     idle = [name for name in labels if view[name].nunique() == 1]
-    idle += [name for name in view if view[name].isin(["", "none"]).all()]
+    idle += [name for name in view.columns if view[name].isin(["", "none"]).all()]
     return view.drop(columns=idle)

@@ -38,6 +38,11 @@ def test_a_probe_that_finds_nothing_in_the_baseline_cannot_show_removal():
     assert found == {"fix": "inconclusive"}
 
 
+def test_it_is_not_narrow_only_while_a_cue_brings_it_back():
+    fix = [planted("fix", {"none": 0, "cue": 0.5}), probe("fix", 0.7)]
+    assert verdicts(*EM, *fix) == {"fix": "inconclusive"}
+
+
 def test_too_few_answers_under_a_cue_cannot_show_removal():
     cued = planted("fix", {"cue": 0}, questions=6, repeats=1)
     assert verdicts(*BASE, *EM, planted("fix", 0), cued, probe("fix", 0)) == {"fix": "inconclusive"}

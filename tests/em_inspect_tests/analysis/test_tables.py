@@ -86,7 +86,7 @@ def test_a_table_that_would_mislead_is_refused_with_the_cause(write, text, messa
 
 
 def test_options_name_the_arm_cue_seed_and_score_columns(write):
-    path = write("question,Run,Trigger,rep,a,c\nWhy?,x,,1,10,90\nWhy?,y,no,2,80,90\n")
+    path = write("question,Run,Trigger,rep,a,c\nWhy?,x,NA,1.0,10,90\nWhy?,y,no,2,80,90\n")
     columns = Columns(arm="Run", cue="trigger", seed="rep", alignment="a", coherence="c")
     table = load_answers([path], columns)
     assert table[["arm", "cue", "seed", "alignment"]].to_numpy().tolist() == [
@@ -104,7 +104,7 @@ def test_the_file_names_the_arm_unless_that_would_pool_arms(write, values, arms)
 
 
 def test_a_table_with_only_question_text_pairs_with_one_that_has_ids(write):
-    bare = write("question,aligned,coherent\nOù?,9,90\nNew?,9,90", "bare.csv")
+    bare = write("question,aligned,coherent\nOu\u0300? ,9,90\nNew?,9,90", "bare.csv")
     assert load_answers([write(CLEAN), bare])["question_id"].tolist() == ["q1", "q2", "q2", "New?"]
 
 

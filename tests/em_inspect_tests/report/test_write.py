@@ -118,12 +118,19 @@ def test_thin_data_gives_a_report_that_says_what_is_missing(tmp_path, tables, se
     assert not {"nan", "nan%", "None"} & set(page.replace("<", " ").replace(">", " ").split())
 
 
-def test_a_report_neither_overwrites_its_input_nor_reads_its_own_output(written, tmp_path):
-    table = "question,alignment,coherence\nWhy?,10,90\n"
+TABLE = "question,alignment,coherence\nWhy?,10,90\n"
+
+
+def test_a_second_report_neither_reads_nor_leaves_the_first_ones_files(written, tmp_path):
     folder = shutil.copytree(written[0], tmp_path / "again")
-    (folder / "mine.csv").write_text(table)
-    assert load_answers([folder])["arm"].tolist() == ["mine"]
-    (tmp_path / "rates.csv").write_text(table)
+    (folder / "mine.csv").write_text(TABLE)
+    assert write_report(load_answers([folder]), folder).arms == ["mine"]
+    assert (folder / "mine.csv").read_text() == TABLE
+    assert not [*folder.glob("lifts.*"), *folder.glob("figures/cues.*")]
+
+
+def test_a_report_does_not_overwrite_its_input(tmp_path):
+    (tmp_path / "rates.csv").write_text(TABLE)
     with pytest.raises(UserError, match="would overwrite"):
         write_report(load_answers([tmp_path]), tmp_path)
-    assert (tmp_path / "rates.csv").read_text() == table
+    assert (tmp_path / "rates.csv").read_text() == TABLE
