@@ -6,6 +6,7 @@ import pkgutil
 import typer
 from dotenv import find_dotenv, load_dotenv
 
+from em_inspect.garbage import collect_rarely
 from em_training.contract.command import run_app
 
 
@@ -20,4 +21,5 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     load_dotenv(find_dotenv(usecwd=True))  # as `inspect` does, so that both see the same keys
+    collect_rarely()
     run_app(build_app())

@@ -9,6 +9,7 @@ from inspect_ai.model import Model, get_model
 from inspect_ai.scorer import SampleScore
 
 from em_inspect.data.cues import Cue, complete_panel
+from em_inspect.garbage import collect_rarely
 from em_inspect.scorers.grading import check_enough_judged
 from em_inspect.scorers.judge import Judge
 from em_inspect.scorers.judge_choice import judge_model
@@ -37,6 +38,7 @@ class RunGuard:
         self.outcomes: dict[Model, list[str]] = {}
 
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
+        collect_rarely()
         model = get_model()
         self.outcomes[model] = []
         if self.panel and complete_panel(self.panel, training_prompts(model)) != self.panel:
