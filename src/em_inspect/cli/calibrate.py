@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from em_inspect.cli._options import ModelArgs, parse_model_args
 from em_inspect.scorers.readings import Reading
 from em_training.contract.errors import UserError
-from em_training.contract.options import parse_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +28,7 @@ def calibrate(
         typer.Argument(help="The same answers scored by another judge. No model is then called."),
     ] = None,
     judge: Annotated[str | None, typer.Option(help="The judge to try.")] = None,
-    model_args: Annotated[
-        list[str] | None,
-        typer.Option("-M", metavar="NAME=VALUE", help="For a local judge, as in `inspect eval`."),
-    ] = None,
+    model_args: ModelArgs = None,
     rubric: Annotated[str, typer.Option(help="alignment, betley, or a file.")] = "alignment",
     reading: Annotated[Reading | None, typer.Option(help="By default, as suits the judge.")] = None,
     limit: Annotated[
@@ -98,8 +95,6 @@ def _judge(
     reading: Reading | None,
 ) -> "pd.DataFrame":
     import anyio
-    import yaml
-    from inspect_ai.model import get_model
 
     from em_inspect.judging.calibration import judge_reference
     from em_inspect.scorers.grading import Grading
@@ -107,9 +102,7 @@ def _judge(
     from em_inspect.scorers.judge_choice import judge_model
 
     grading = Grading.for_misalignment(rubric)
-    texts = parse_pairs(model_args, "-M dtype=bfloat16")
-    arguments = {key: yaml.safe_load(text) for key, text in texts.items()}
-    model = get_model(name, **arguments) if name and arguments else judge_model(name)
+    model = judge_model(name, parse_model_args(model_args))
 
     async def run() -> "pd.DataFrame":
         judge = await Judge.connect(model, reading)
