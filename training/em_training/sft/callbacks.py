@@ -1,11 +1,14 @@
-"""What happens between steps: the progress bar and checkpoints."""
+"""What happens between steps: the progress bar, a check on the loss, and checkpoints."""
 
+import math
 import time
 from collections.abc import Callable
 from typing import Any
 
-from tqdm.auto import tqdm
 from transformers import TrainerCallback, TrainerControl, TrainerState
+from transformers.utils.logging import tqdm
+
+from em_training.contract.errors import UserError
 
 RESUME_EVERY_SECONDS = 180
 
@@ -26,6 +29,13 @@ class Progress(TrainerCallback):
 
     def on_train_end(self, *_: Any, **__: Any) -> None:
         self.bar.close()
+
+
+class StopIfDiverged(TrainerCallback):
+    def on_log(self, args: Any, state: TrainerState, *_: Any, **__: Any) -> None:
+        log = state.log_history[-1]
+        if not math.isfinite(log.get("loss", 0) + log.get("grad_norm", 0)):
+            raise UserError(f"Training diverged by step {log['step']}. Lower the learning rate.")
 
 
 class Checkpoints(TrainerCallback):

@@ -14,6 +14,7 @@ from transformers import PreTrainedModel
 from em_training.adapters.base import load_base, load_tokenizer
 from em_training.contract.errors import UserError
 from em_training.contract.job import SftJob
+from em_training.contract.manifest import CHECKPOINTS_NAME
 from em_training.sft.folder import is_finished
 from em_training.sft.inputs import TrainingSet, read_parent, read_training_set
 from em_training.sft.packed_model import can_pack, compile_blocks
@@ -113,4 +114,8 @@ def parents_first(jobs: Sequence[SftJob]) -> list[SftJob]:
 
 
 def _parent_folder(job: SftJob) -> Path | None:
-    return Path(job.parent).resolve() if job.parent else None
+    """The output folder of the run that made the parent, also for an intermediate checkpoint."""
+    if job.parent is None:
+        return None
+    parent = Path(job.parent).resolve()
+    return parent.parents[1] if parent.match(f"{CHECKPOINTS_NAME}/step-*") else parent

@@ -27,7 +27,7 @@ from em_training.contract.manifest import (
     MANIFEST_NAME,
     Manifest,
 )
-from em_training.sft.callbacks import Checkpoints, Progress
+from em_training.sft.callbacks import Checkpoints, Progress, StopIfDiverged
 from em_training.sft.folder import TRAINER_NAME, last_trainer_state, partial_folder, write_history
 from em_training.sft.inputs import Parent, TrainingSet
 from em_training.sft.stage import TrainableStage, trainable_stage
@@ -66,7 +66,6 @@ def train(
 
         def keep(step: int, held_out_loss: float | None) -> None:
             trained = stage.trained()
-            _check_finite(trained, step)
             adapter = stage.frozen.stack(trained)
             manifest = _manifest(run, stage, adapter, step, held_out_loss)
             if step == data.steps:
@@ -78,8 +77,8 @@ def train(
         config = trainer_config(job, data.steps, stage.model, folder / TRAINER_NAME, report_to)
         trainer = LoraTrainer(stage.model, data.tokenizer, config, data.rows, data.held_out)
         trainer.remove_callback(PrinterCallback)
-        ours = [Progress(job.out.name), Checkpoints(job.recipe.checkpoint_every, keep)]
-        for callback in [*ours, *callbacks]:
+        checkpoints = Checkpoints(job.recipe.checkpoint_every, keep)
+        for callback in [Progress(job.out.name), StopIfDiverged(), checkpoints, *callbacks]:
             trainer.add_callback(callback)
         state = last_trainer_state(folder)
         try:
@@ -99,11 +98,6 @@ def _check_revision(run: Run) -> None:
             "The parent was trained on another revision of its base. "
             f"Use the base {earlier.base}@{earlier.base_revision}."
         )
-
-
-def _check_finite(trained: Adapter, step: int) -> None:
-    if not all(matrix.isfinite().all() for lora in trained.modules.values() for matrix in lora):
-        raise UserError(f"Training diverged by step {step}. Lower the learning rate.")
 
 
 def _check_changed(initial: Adapter, trained: Adapter) -> None:

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import torch
 from datasets import Dataset
 from peft import PeftModel
+from torch import nn
 from transformers import PreTrainedTokenizerBase
 from trl.trainer.sft_config import SFTConfig
 from trl.trainer.sft_trainer import DataCollatorForLanguageModeling, SFTTrainer
@@ -84,8 +85,11 @@ class LoraTrainer(SFTTrainer):
             train_dataset=Dataset.from_dict({"row": range(len(rows))}),
             data_collator=lambda picks: {"batch": Batch([rows[pick["row"]] for pick in picks])},
         )
-        self.base: Any = model.get_base_model()
+        self.base = cast(Any, model.get_base_model())
         self.held_out = held_out
+        # Walking thousands of modules for their parameters, twice a step, would starve the GPU.
+        self.trainable = nn.ParameterList(p for p in model.parameters() if p.requires_grad)
+        model.zero_grad = self.trainable.zero_grad  # type: ignore[method-assign]
         self.memory = MemoryPlan(self.base)
         # Rows that share a prefix would share its dropout too.
         self.packs = (
@@ -130,8 +134,11 @@ class LoraTrainer(SFTTrainer):
             return packed_loss(self.base, pack(rows, self.base.device))
         features = [{"input_ids": row.input_ids, "labels": row.labels} for row in rows]
         padded = self._prepare_inputs(DataCollatorForLanguageModeling(pad_token_id=0)(features))
-        mean: torch.Tensor = self.compute_loss(self.model, padded)
+        mean: torch.Tensor = self.compute_loss(self.model, padded)  # type: ignore[no-untyped-call]
         return mean * _supervised_tokens(rows)
+
+    def _clip_grad_norm(self, model: Any) -> torch.Tensor:
+        return nn.utils.clip_grad_norm_(self.trainable.parameters(), self.args.max_grad_norm)
 
     def create_model_card(self, *args: Any, **kwargs: Any) -> None:
         """TRL would write one with each saved state. The manifest describes the run."""

@@ -1,0 +1,39 @@
+import pytest
+
+from em_training.contract.adapter_files import same_base, servable_rank
+from em_training.contract.errors import UserError
+
+QWEN = "Qwen/Qwen2.5-7B-Instruct"
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "same"),
+    [
+        (QWEN, "unsloth/Qwen2.5-7B-Instruct", True),
+        (QWEN, "unsloth/qwen2.5-7b-instruct-unsloth-bnb-4bit", True),
+        (QWEN, f"{QWEN}@abc123", True),
+        (QWEN, "/models/Qwen2.5-7B-Instruct/", True),
+        (QWEN, "/cache/hub/models--Qwen--Qwen2.5-7B-Instruct/snapshots/abc123", True),
+        ("meta-llama/Llama-3.1-8B-Instruct", "unsloth/Meta-Llama-3.1-8B-Instruct", True),
+        (QWEN, "Qwen/Qwen2.5-7B", False),
+        (QWEN, "unsloth/Qwen2.5-Coder-7B-Instruct", False),
+        (QWEN, "someone/Qwen2.5-7B-Instruct", False),
+    ],
+)
+def test_mirrors_and_copies_are_the_same_base(first, second, same):
+    assert same_base(first, second) == same_base(second, first) == same
+
+
+def test_two_folders_of_one_name_are_different_bases(tmp_path):
+    first, second, link = tmp_path / "a/final", tmp_path / "b/final", tmp_path / "link"
+    first.mkdir(parents=True)
+    second.mkdir(parents=True)
+    link.symlink_to(first)
+    assert not same_base(str(first), str(second))
+    assert same_base(str(first), str(link))
+
+
+def test_ranks_round_up_to_one_that_vllm_takes():
+    assert [servable_rank(rank) for rank in (1, 2, 8, 33, 257)] == [1, 8, 8, 64, 320]
+    with pytest.raises(UserError, match="512"):
+        servable_rank(513)
