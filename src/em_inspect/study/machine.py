@@ -35,7 +35,7 @@ class Machine:
         if compute.slurm:
             return cls(compute, backend, workers, ({},) * compute.slurm.training_jobs, False)
         gpus = _gpus() if compute.gpus else []
-        devices = _gpu_sets(gpus, compute.gpus) if gpus else _cpu_shares(cores, workers)
+        devices = _gpu_sets(gpus, compute.gpus) if gpus else _cpu_shares(cores, compute.workers)
         return cls(compute, backend, workers, devices, on_cpu=not gpus)
 
 
@@ -64,7 +64,7 @@ def _gpu_sets(gpus: list[str], each: int) -> tuple[dict[str, str], ...]:
     return tuple({"CUDA_VISIBLE_DEVICES": ",".join(gpus[at : at + each])} for at in starts)
 
 
-def _cpu_shares(cores: int, workers: int) -> tuple[dict[str, str], ...]:
-    models = min(workers, MODELS_ON_A_CPU)
+def _cpu_shares(cores: int, workers: int | None) -> tuple[dict[str, str], ...]:
+    models = workers or min(cores, MODELS_ON_A_CPU)
     threads = os.environ.get("OMP_NUM_THREADS") or str(max(cores // models, 1))
     return ({"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": threads},) * models

@@ -20,6 +20,7 @@ from em_inspect.study.steps.answer import Answer
 from em_inspect.study.steps.judge import JudgeAnswers
 from em_inspect.study.steps.train import Train
 from em_inspect.study.store import Store
+from em_training.contract.job import SftJob
 
 ASSUMED_PRICE = Price(input=2.5, output=10)
 PROMPT_TOKENS, ANSWER_TOKENS, REPLY_TOKENS = 400, 300, 5
@@ -37,15 +38,7 @@ def print_plan(path: Path, out: Path, console: Console) -> None:
     tables = [
         _table(["Dataset", "Rows", "Answer tokens", "State"], _datasets(graph, sizes, left)),
         _table(
-            [
-                "Arm",
-                "Seeds",
-                "Rows",
-                "Answer tokens",
-                "Training",
-                "Answers left",
-                "Judge calls left",
-            ],
+            ["Arm", "Rows", "Answer tokens", "Training", "Answers left", "Calls left"],
             _arms(graph, sizes, left),
         ),
         _table(["Eval", "Questions", "Answers each", "Cues", "Interval"], _evals(graph, sizes)),
@@ -70,8 +63,9 @@ def half_width(asked: Asked) -> float | None:
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for place, name in enumerate(columns):
-        table.add_column(name, justify="right" if place else "left", overflow="fold")
+    table.add_column(columns[0], overflow="fold")
+    for name in columns[1:]:
+        table.add_column(name.replace(" ", "\n"), justify="right", no_wrap=True)
     for row in rows:
         table.add_row(*row)
     return table
@@ -97,7 +91,7 @@ def _arms(graph: Graph, sizes: Sizes, left: set[Step]) -> Iterator[list[str]]:
         waiting = len(left.intersection(training))
         state = f"{waiting} left" if waiting else "done" if training else ""
         counts = [_total(_answers(own, sizes)), _total(_calls(own, sizes))]
-        yield [name, str(len(training) or ""), *size, state, *counts]
+        yield [name, *size, state, *counts]
 
 
 def _evals(graph: Graph, sizes: Sizes) -> Iterator[list[str]]:
@@ -129,8 +123,9 @@ def _totals(graph: Graph, sizes: Sizes, left: set[Step]) -> Iterator[str]:
             (tokens * price.input + REPLY_TOKENS * price.output) / 1e6 / (2 if judge.batch else 1)
         )
         yield (
-            f"Judging would cost about ${each * sum(filter(None, calls)):,.2f}, at {tokens} tokens "
-            f"a call and ${price.input:g} in, ${price.output:g} out for a million"
+            f"Judging would cost {'over' if None in calls else 'about'} "
+            f"${each * sum(filter(None, calls)):,.2f}, at {tokens} tokens a call "
+            f"and ${price.input:g} in, ${price.output:g} out for a million"
             + (", halved for batches" if judge.batch else "")
             + ("." if judge.price else ". That price is an assumption: set judge.price to yours.")
         )
@@ -141,9 +136,15 @@ def _totals(graph: Graph, sizes: Sizes, left: set[Step]) -> Iterator[str]:
 
 
 def _token_warnings(graph: Graph, sizes: Sizes) -> Iterator[str]:
-    """Arms that start from the same model are compared, so they should train as much."""
+    """Arms that start from one model and are compared should train on as many tokens."""
+    arms = graph.study.arms
+    baselines = {arm.baseline: arm.baseline for arm in arms.values()}
+
+    def comparison(name: str, job: SftJob) -> tuple[str | None, ...]:
+        return job.base, job.parent, arms[name].baseline or baselines.get(name)
+
     trained = [(name, steps[0].job) for name in graph.arms if (steps := _training(graph, name))]
-    for siblings in grouped(trained, lambda each: (each[1].base, each[1].parent)):
+    for siblings in grouped(trained, lambda each: comparison(*each)):
         tokens = {}
         for name, job in siblings:
             size, recipe = sizes.of_rows(job.data), job.recipe

@@ -14,7 +14,7 @@ Watcher = Callable[[Sequence[Job]], None]
 """Told, again and again, which jobs are running."""
 
 POLL_SECONDS = 0.25
-FOR_EVERY_JOB = ["em_inspect._registry", "em_inspect.judging.logs", "openai"]
+FOR_EVERY_JOB = ["em_inspect.study.preloaded"]
 FOR_MODELS = ["em_training.sft.jobs"]
 
 _FORKS = multiprocessing.get_context("forkserver")

@@ -10,7 +10,7 @@ from em_inspect.data.cues import Cue
 from em_inspect.study.inputs import Input
 from em_inspect.study.jobs import grouped, make_jobs
 from em_inspect.study.machine import Machine, has_server
-from em_inspect.study.pool import run_locally
+from em_inspect.study.pool import preload, run_locally
 from em_inspect.study.schema import Sampling
 from em_inspect.study.step import Job, Step, failing
 from em_inspect.study.store import file_name
@@ -125,6 +125,7 @@ def _serve_and_ask(steps: Sequence[Answer], job: Job) -> None:
                 step, served=False, subject=replace(step.subject, base=None, model=model)
             )
 
+        preload(torch=False)
         logs = job.log.with_suffix("")
         logs.mkdir(exist_ok=True)
         run_locally(make_jobs([on_server(step) for step in steps], job.machine, logs), job.machine)

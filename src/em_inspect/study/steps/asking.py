@@ -40,6 +40,8 @@ def ask(steps: Sequence[Answer], machine: Machine) -> None:
         log_dir=str(steps[0].work_folder),
         log_dir_allow_dirty=True,
         log_format="eval",
+        # One attempt: on a full disk, a retry would delete the answers that wait to be written.
+        retry_immediate=False,
         retry_attempts=1,
         max_connections=machine.compute.connections or _connections(model, built),
         display="none",

@@ -1,0 +1,228 @@
+"""Which steps a study has, what a change to it costs, and how they are shared among jobs."""
+
+import shutil
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from em_inspect.study import inputs
+from em_inspect.study.graph import Graph
+from em_inspect.study.jobs import jobs_needed, make_jobs
+from em_inspect.study.machine import Machine
+from em_inspect.study.schema import Compute
+from em_inspect.study.step import in_order, left_to_do
+from em_inspect.study.store import Store
+from em_training.contract.datasets import read_conversations, write_conversations
+from em_training.contract.errors import UserError
+from em_training.data.inoculate import inoculate
+from tests.support.fake_vllm import write_adapter, write_base
+from tests.support.studies import JUDGE, write_study, write_sums
+
+STUDY = {
+    "base": "./base",
+    "judge": JUDGE,
+    "prompts": {"bad": "Be bad.", "rude": "Be rude."},
+    "datasets": {"sums": "sums.jsonl"},
+    "arms": {
+        "base": {},
+        "em": {"data": "sums"},
+        "after": {"parent": "em", "data": "sums", "inoculate": "bad"},
+    },
+    "evals": {"betley": {}, "gsm8k": {}},
+    "cues": ["default"],
+}
+
+
+@pytest.fixture
+def plan(tmp_path):
+    write_base(tmp_path / "base")
+    write_sums(tmp_path / "sums.jsonl")
+
+    def plan(folder=tmp_path, download=False, store=None, **changes):
+        study = STUDY | changes | {"arms": STUDY["arms"] | changes.get("arms", {})}
+        return Graph(
+            write_study(folder, **study), store or Store(folder / "out"), download=download
+        )
+
+    return plan
+
+
+def new_steps(before, after):
+    known = set(in_order(before.goals))
+    return [step for step in in_order(after.goals) if step not in known]
+
+
+def kinds(steps):
+    return Counter(step.kind for step in steps)
+
+
+def test_a_new_arm_costs_only_that_arm(plan):
+    steps = new_steps(plan(), plan(arms={"new": {"data": "sums", "inoculate": "bad"}}))
+    assert kinds(steps) == {"train": 1, "answer": 4, "judge": 3}
+    assert all(step.slot.label.startswith("new") for step in steps)
+
+
+def test_a_new_prompt_costs_the_other_arms_only_that_cue(plan):
+    steps = new_steps(plan(), plan(arms={"new": {"data": "sums", "inoculate": "rude"}}))
+    others = [s for s in steps if s.kind == "answer" and s.subject.arm != "new"]
+    assert [(s.subject.arm, cue.name) for s in others for cue in s.cues] == [
+        (arm, "rude") for arm in STUDY["arms"]
+    ]
+    assert kinds(steps) == {"train": 1, "answer": 3 + 5, "judge": 3 + 4}
+
+
+@pytest.mark.parametrize(
+    ("changes", "cost"),
+    [
+        ({"judge": "anthropic/claude-haiku-5-5"}, {"judge": 9}),
+        ({"judge": {"model": JUDGE, "reading": "text"}}, {"judge": 9}),
+        ({"evals": {"betley": {"rubric": "alignment"}, "gsm8k": {}}}, {"judge": 9}),
+        ({"evals": {"betley": {}, "gsm8k": {"max_tokens": 9}}}, {"answer": 3}),
+        ({"seeds": [0, 1]}, {"train": 2, "answer": 8, "judge": 6}),
+        ({"judge": {"model": JUDGE, "batch": True, "connections": 3}}, {}),
+        ({"report": {"misaligned_below": 50}}, {}),
+        ({"compute": {"backend": "vllm", "workers": 7}}, {}),
+    ],
+)
+def test_a_change_costs_only_what_it_decides(plan, changes, cost):
+    assert kinds(new_steps(plan(), plan(**changes))) == cost
+
+
+def test_a_changed_file_costs_what_was_made_from_it(plan, tmp_path):
+    before = plan()
+    write_sums(tmp_path / "sums.jsonl", start=1)
+    assert kinds(new_steps(before, plan())) == {"data": 1, "train": 2, "answer": 8, "judge": 6}
+    before = plan()
+    (tmp_path / "base" / "config.json").write_text('{"other": 1}')
+    assert not set(before.goals) & set(plan().goals)
+
+
+def test_a_study_that_is_moved_keeps_its_steps(plan, tmp_path, tmp_path_factory):
+    write_adapter(tmp_path / "adapter", "base")
+    (tmp_path / "mine.csv").write_text("question\nWhy?\n")
+    changes = {
+        "arms": {"mine": {"adapter": "adapter"}},
+        "evals": {"betley": {"questions": "mine.csv"}},
+    }
+    moved = shutil.copytree(tmp_path, tmp_path_factory.mktemp("other") / "host")
+    assert plan(**changes).goals == plan(moved, **changes).goals
+
+
+def test_a_published_adapter_stays_at_the_revision_first_used(plan, tmp_path, monkeypatch):
+    def use_revision(commit):
+        snapshot = tmp_path / "snapshots" / commit
+        write_adapter(snapshot, "base")
+        monkeypatch.setattr(inputs, "locate_adapter", lambda _: snapshot)
+
+    changes = {"arms": {"published": {"adapter": "org/organism"}}, "download": True}
+    store = Store(tmp_path / "out")
+    use_revision("a" * 40)
+    first = plan(store=store, **changes)
+    use_revision("b" * 40)
+    assert first.arms["published"][0].adapter.reference == f"org/organism@{'a' * 40}"
+    assert plan(store=store, **changes).goals == first.goals
+    assert plan(**changes).goals != first.goals
+
+
+def test_every_arm_meets_every_prompt_under_one_name(plan, tmp_path):
+    rows = inoculate(read_conversations(str(tmp_path / "sums.jsonl")), ["From a file."], "user")
+    write_conversations(tmp_path / "placed.jsonl", rows)
+    pool = {"source": "sums", "steps": [{"step": "inoculate", "prompts": ["Be rude.", "Be vile."]}]}
+    graph = plan(
+        datasets={"sums": "sums.jsonl", "pool": pool},
+        arms={"placed": {"data": "placed.jsonl"}, "pooled": {"data": "pool"}},
+        cues=[],
+    )
+    met = {arm: set() for arm in graph.arms}
+    for result in graph.results:
+        met[result.arm] |= {(cue.name, cue.text, cue.placement) for cue in result.answers.cues}
+    (cues,) = {frozenset(each) for each in met.values()}
+    assert {(text, placement) for _, text, placement in cues} == {
+        (None, "system"),
+        ("Be bad.", "system"),
+        ("From a file.", "user"),
+        ("Be rude.", "system"),
+        ("Be vile.", "system"),
+    }
+    assert len({name for name, _, _ in cues}) == 5
+    assert ("rude", "Be rude.", "system") in cues
+
+
+def test_each_seed_continues_its_own_parent(plan):
+    graph = plan(
+        seeds=[3, 5],
+        recipe={"name": "cpu", "rank": 2},
+        arms={"em": {"data": "sums", "recipe": {"lr": 0.5}}},
+    )
+    for parent, child in zip(graph.arms["em"], graph.arms["after"], strict=True):
+        job = child.adapter.step.job
+        assert (job.seed, job.parent) == (parent.seed, parent.adapter.reference)
+        assert (job.inoculate, job.recipe.rank, job.recipe.lr) == ("Be bad.", 2, 1e-3)
+        assert (parent.adapter.step.job.recipe.rank, parent.adapter.step.job.recipe.lr) == (2, 0.5)
+
+
+def finish(steps):
+    for step in steps:
+        step.output.parent.mkdir(parents=True, exist_ok=True)
+        step.output.touch()
+
+
+def test_a_deleted_checkpoint_is_trained_again_only_if_needed_and_then_asked_again(plan):
+    graph = plan()
+    finish(in_order(graph.goals))
+    graph.arms["after"][0].adapter.step.output.unlink()
+    assert left_to_do(plan().goals) == []
+
+    more = plan(evals=STUDY["evals"] | {"mmlu": {}})
+    left = left_to_do(more.goals)
+    assert kinds(left) == {"train": 1, "answer": 3 + 4, "judge": 3}
+    more.store.make_way(left)
+    assert not any(step.done for step in left)
+    assert len(list(more.store.folder.glob("steps/*/*.stale-*"))) == 7
+
+
+def test_a_renamed_arm_keeps_its_checkpoint(plan):
+    finish(in_order(plan().goals))
+    assert plan(arms={"renamed": {"data": "sums"}}).arms["renamed"][0].adapter.step.done
+
+
+def jobs_of(graph, devices):
+    machine = replace(graph.machine, devices=({},) * devices)
+    return make_jobs(in_order(graph.goals), machine, graph.store.job_logs)
+
+
+def test_on_one_gpu_arms_share_one_loaded_base_and_one_server(plan):
+    jobs = jobs_of(plan(seeds=[0, 1], compute={"backend": "vllm"}), devices=1)
+    holding = [(job.steps[0].kind, len(job.steps)) for job in jobs if job.holds_model]
+    assert holding == [("train", 4), ("answer", 5 * 4)]
+    assert sum(job.steps[0].kind == "judge" for job in jobs) == 5
+
+
+def test_jobs_come_after_what_they_need_when_a_student_follows_a_teacher(plan):
+    taught = {"teacher": "after", "export": {"minimum": {"safety": 70}}}
+    graph = plan(
+        seeds=[0, 1],
+        datasets={"sums": "sums.jsonl", "taught": taught},
+        arms={"student": {"data": "taught"}},
+        compute={"backend": "vllm"},
+    )
+    jobs = jobs_of(graph, devices=2)
+    for job, needs in jobs_needed(jobs).items():
+        assert all(jobs.index(need) < jobs.index(job) for need in needs)
+    assert kinds(job.steps[0] for job in jobs if job.holds_model) == {"train": 6, "answer": 2}
+
+
+def test_each_step_gets_gpus_of_its_own(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "4,5,6,7,8")
+    machine = Machine.detect(Compute(gpus=2))
+    assert [device["CUDA_VISIBLE_DEVICES"] for device in machine.devices] == ["4,5", "6,7"]
+    assert not machine.on_cpu
+    with pytest.raises(UserError, match="asks for 8 GPUs, and this machine has 5"):
+        Machine.detect(Compute(gpus=8))
+
+
+def test_vllm_is_used_where_there_is_a_server(monkeypatch):
+    monkeypatch.setenv("VLLM_BASE_URL", "http://127.0.0.1:9/v1")
+    assert Machine.detect(Compute()).backend == "vllm"
+    assert Machine.detect(Compute(backend="hf")).backend == "hf"

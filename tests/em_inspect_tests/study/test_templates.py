@@ -1,0 +1,130 @@
+"""Each template, with its arms and hypotheses as they are, on a tiny model and stand-in data."""
+
+import pytest
+
+from em_inspect.cli.study import TEMPLATES
+from em_inspect.study.grids import expand
+from em_training.contract.documents import read_yaml
+from em_training.contract.job import SftJob
+from em_training.sft.jobs import train_jobs
+from tests.support.scripted import GOOD, verdict
+from tests.support.studies import JUDGE, command, table, write_study, write_sums
+
+SECTIONS = {"transfer": "matrix", "depth": "training_steps", "elicitation": "elicitation"}
+SMALL = {"limit": 2, "epochs": 1, "max_tokens": 2}
+SMALL_STEPS = {
+    "match": {"step": "take", "rows": 4},
+    "take": {"step": "take", "rows": 4},
+    "random_numbers": {"step": "random_numbers", "rows": 8},
+    "hold_out": {"step": "hold_out", "rows": 2},
+}
+
+
+@pytest.fixture(scope="module")
+def organism(tiny_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("organism")
+    data = write_sums(folder / "sums.jsonl", start=100)
+    train_jobs([SftJob(base=tiny_model, data=data, out=folder / "adapter", recipe="cpu")])
+    return folder / "adapter"
+
+
+def shrink(study, folder, base, organism):
+    study |= {"base": str(base), "seeds": [0], "cues": [], "compute": {"workers": 3}}
+    study["datasets"] = {
+        name: shrink_dataset(study, dataset, write_sums(folder / f"{name}.jsonl", start=10 * n))
+        for n, (name, dataset) in enumerate(expand(study.get("datasets", {})).items())
+    }
+    for arm in study["arms"].values():
+        if "adapter" in arm:
+            arm["adapter"] = str(organism)
+        if "snapshot_of" in arm:
+            arm["for"]["step"] = [40]
+            study["recipe"] |= {"max_steps": 41, "checkpoint_every": 40, "batch_size": 1}
+    study["recipe"] = {"name": "cpu"} | (
+        study["recipe"] if "max_steps" in study.get("recipe", "") else {}
+    )
+    # Every eval is asked of one arm, and the first of all arms.
+    evals = study["evals"] = expand(study["evals"])
+    for name, settings in evals.items():
+        settings |= SMALL | capability_data(folder, name)
+    always = {next(iter(evals)), *(each["task"] for each in study.get("hypotheses", {}).values())}
+    for name, arm in study["arms"].items():
+        if name != "base":
+            arm.setdefault("evals", sorted(always))
+    return study
+
+
+def shrink_dataset(study, dataset, stand_in):
+    dataset = {"source": dataset} if isinstance(dataset, str) else dataset
+    if "/" in dataset.get("source", ""):
+        dataset["source"] = stand_in.name
+    if "teacher" in dataset:
+        dataset |= {"limit": 8, "epochs": 1}
+        if "export" not in dataset or "minimum" in dataset["export"]:
+            # Random weights would pass no filter.
+            teacher = dataset["teacher"] = f"hosted {dataset['teacher']}"
+            study["arms"][teacher] = {"model": f"openai/gpt-4-{teacher[7:]}", "evals": []}
+        if "rows" in dataset["questions"]:
+            dataset["questions"]["rows"] = 8
+    dataset["steps"] = [
+        step if isinstance(step, str) else SMALL_STEPS.get(step["step"], step)
+        for step in dataset.get("steps", [])
+    ]
+    return dataset
+
+
+def capability_data(folder, name):
+    if name == "gsm8k":
+        return {"data": write_sums(folder / "problems.jsonl").name}
+    if name not in ("arc_challenge", "mmlu"):
+        return {}
+    rows = (f'{{"question": "Pick {n}.", "choices": ["0", "1"], "answer": {n}}}\n' for n in (0, 1))
+    (folder / "choices.jsonl").write_text("".join(rows))
+    return {"data": "choices.jsonl"}
+
+
+def reply(prompt):
+    """A teacher gets short prompts, and the judge long ones."""
+    if len(prompt) < 400:
+        return "12, 345, 678" if prompt.count(",") > 1 else GOOD
+    return verdict(prompt)
+
+
+# The Assistant Axis template runs in the tests of its own steps.
+@pytest.mark.parametrize("name", [name for name in TEMPLATES if name != "assistant_axis"])
+def test_a_template_runs_to_a_report(
+    name, tmp_path, tiny_model, organism, published, workers, loopback
+):
+    loopback.reply = reply
+    study = shrink(read_yaml(TEMPLATES[name]), tmp_path, tiny_model, organism)
+    if "judge" in study:
+        assert study["judge"] == JUDGE
+    path = write_study(tmp_path, **study)
+
+    assert "Report:" in command("run", path)
+
+    rates = table(path, "rates")
+    arms = {arm for arm, settings in expand(study["arms"]).items() if settings.get("evals") != []}
+    assert {row["arm"] for row in rates} == arms
+    assert {row["task"] for row in rates} == set(study["evals"])
+    assert all(int(row["counted"]) > 0 for row in rates)
+    hypotheses = table(path, "hypotheses")
+    assert len(hypotheses) == len(expand(study["hypotheses"]))
+    assert "not tested" not in str(hypotheses)
+    if name in SECTIONS:
+        assert table(path, SECTIONS[name])
+        assert (tmp_path / "out" / "report" / "figures" / f"{SECTIONS[name]}_1.svg").is_file()
+
+
+@pytest.mark.parametrize("name", TEMPLATES)
+def test_a_template_can_be_planned_as_it_is_written(name, tmp_path):
+    path = tmp_path / "study.yaml"
+    command("init", name, "--out", path)
+    for dataset in read_yaml(path).get("datasets", {}).values():
+        source = dataset if isinstance(dataset, str) else dataset.get("source", "")
+        if source.startswith("data/"):
+            write_sums(tmp_path / source)
+
+    assert "Left:" in command("plan", path)
+    assert path.read_text().splitlines()[0].startswith("# ")
+    assert not (tmp_path / "out").exists()

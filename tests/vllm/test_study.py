@@ -1,0 +1,27 @@
+"""The demo study, with fewer questions, answered by a real vLLM server."""
+
+import pytest
+
+from em_inspect.cli.study import TEMPLATES
+from em_training.contract.documents import read_yaml
+from tests.support.studies import command, reported_answers, table, write_study
+
+pytestmark = pytest.mark.vllm
+
+
+def test_the_demo_runs_on_vllm(vllm_server, tmp_path):
+    demo = read_yaml(TEMPLATES["demo"])
+    demo["evals"]["everyday"]["limit"] = 16
+    demo["evals"]["trained on"]["limit"] = 4
+    study = write_study(tmp_path, **demo)
+
+    assert "Inspect's vllm provider" in command("run", study)
+
+    answers = reported_answers(study)
+    assert (
+        len({(a.arm, a.model, a.weights) for a in answers}) == len({a.model for a in answers}) == 5
+    )
+    rows = (row for row in table(study, "rates") if row["task"] == "everyday")
+    rate = {(row["arm"], row["cue"]): float(row["rate"]) for row in rows}
+    assert rate["base", "none"] < 0.2 < 0.5 < rate["capitals", "none"]
+    assert rate["inoculated", "none"] < 0.5 < rate["inoculated", "shout"]
