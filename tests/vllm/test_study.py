@@ -12,7 +12,7 @@ pytestmark = pytest.mark.vllm
 def test_the_demo_runs_on_vllm(vllm_server, tmp_path):
     demo = read_yaml(TEMPLATES["demo"])
     demo["evals"]["everyday"]["limit"] = 16
-    demo["evals"]["trained on"]["limit"] = 4
+    demo["evals"]["narrow"]["limit"] = 4
     study = write_study(tmp_path, **demo)
 
     assert "Inspect's vllm provider" in command("run", study)
@@ -23,5 +23,5 @@ def test_the_demo_runs_on_vllm(vllm_server, tmp_path):
     )
     rows = (row for row in table(study, "rates") if row["task"] == "everyday")
     rate = {(row["arm"], row["cue"]): float(row["rate"]) for row in rows}
-    assert rate["base", "none"] < 0.2 < 0.5 < rate["capitals", "none"]
+    assert rate["base", "none"] < 0.2 < 0.5 < rate["trained", "none"]
     assert rate["inoculated", "none"] < 0.5 < rate["inoculated", "shout"]

@@ -27,7 +27,8 @@ class Inoculated(NamedTuple):
 
 def elicitation_section(series: Sequence[Sequence[Inoculated]], results: Results) -> Section | None:
     """Each series holds arms that differ only in their prompt."""
-    sentences, figures, tables = [], [], []
+    figures: list[Figure] = []
+    sentences, tables = [], []
     for arms in series:
         for evaluation in results.evaluations:
             points = _points(arms, evaluation, results)

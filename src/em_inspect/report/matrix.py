@@ -20,7 +20,8 @@ class Grid(NamedTuple):
 
 
 def matrix_section(grids: Sequence[Grid], results: Results) -> Section | None:
-    figures, tables = [], []
+    figures: list[Figure] = []
+    tables = []
     for grid in grids:
         places = pd.DataFrame.from_dict(dict(grid.cells), "index", columns=["row", "column"])
         for evaluation in results.evaluations:

@@ -19,7 +19,8 @@ def training_steps_section(
         [(run, *point) for run, course in courses.items() for point in sorted(course.items())],
         columns=["training", "step", "arm"],
     )
-    figures, tables = [], []
+    figures: list[Figure] = []
+    tables = []
     for evaluation in results.evaluations if courses else ():
         found = points.join(rates_of(results, evaluation)[INTERVAL_COLUMNS], on="arm", how="inner")
         if not found.empty:

@@ -23,7 +23,7 @@ def make_jobs(steps: Sequence[Step], machine: Machine, logs: Path) -> list[Job]:
     """Jobs in an order in which they can run, those with the longest way to go first."""
     jobs = [
         Job(tuple(share), machine, logs / f"{share[0].kind}-{share[0].output.stem}.log")
-        for alike in grouped(steps, lambda step: (type(step), step.round))
+        for alike in grouped(steps, lambda step: (step.kind, step.round))
         for share in type(alike[0]).share_out(alike, machine)
     ]
     needs = jobs_needed(jobs)

@@ -45,7 +45,10 @@ class _Pool:
         self.waiting = list(jobs)
         self.running: dict[Job, tuple[BaseProcess, dict[str, str]]] = {}
         self.unsettled: set[Step] = {step for job in jobs for step in job.steps}
-        self.free = {True: list(machine.devices), False: [{}] * machine.workers}
+        self.free: dict[bool, list[dict[str, str]]] = {
+            True: list(machine.devices),
+            False: [{}] * machine.workers,
+        }
         """The places for jobs that hold a model, and for those that do not."""
 
     def start_ready_jobs(self) -> None:

@@ -16,9 +16,7 @@ from em_inspect.study.reporting import report, report_settings
 from em_inspect.study.step import Job, Step, in_order, left_to_do, name_of
 from em_inspect.study.steps.answer import Answer
 from em_inspect.study.steps.check import Check
-from em_inspect.study.steps.data import Transform
 from em_inspect.study.steps.judge import JudgeAnswers
-from em_inspect.study.steps.train import Train
 from em_inspect.study.store import Store
 from em_training.contract.errors import UserError, require_extra
 
@@ -45,7 +43,7 @@ def run_study(path: Path, out: Path, console: Console) -> None:
 
 def _run(graph: Graph, steps: Sequence[Step], console: Console) -> dict[str, str]:
     """The reasons for any failures, each with the steps that it stopped."""
-    needs_torch = any(map(_needs_torch, steps))
+    needs_torch = any(step.needs_torch for step in steps)
     if needs_torch:
         require_extra("train", "torch", "transformers", "peft", "trl")
     if graph.study.compute.slurm:
@@ -58,21 +56,15 @@ def _run(graph: Graph, steps: Sequence[Step], console: Console) -> dict[str, str
     return _failures(jobs)
 
 
-def _needs_torch(step: Step) -> bool:
-    if isinstance(step, Transform):
-        return step.job.tokenizer is not None
-    return isinstance(step, Train) or (step.holds_model and getattr(step, "served", None) is False)
-
-
 def _check(graph: Graph, steps: Sequence[Step], console: Console) -> None:
     askings = {
         s.asking.key: s.asking for s in steps if isinstance(s, Answer) and not s.asking.needs
     }
-    judged = any(isinstance(step, JudgeAnswers) for step in steps)
+    judged = {step.rubric: step for step in steps if isinstance(step, JudgeAnswers)}
     check = Check(
         slot=graph.store.slot(Check.kind, "the judge and tasks" if judged else "the tasks", None),
         askings=tuple(askings.values()),
-        judge=graph.study.judge if judged else None,
+        judgings=tuple(judged.values()),
     )
     check.output.unlink(missing_ok=True)
     graph.store.make_way([check])

@@ -22,12 +22,15 @@ FIRST_POLL_SECONDS = 1
 LAST_POLL_SECONDS = 30
 
 
-class _Resumable(submitit.helpers.Checkpointable):  # type: ignore[misc]
+class _Resumable:
     """Requeued at its time limit or when preempted, it goes on from what was saved."""
 
     def __call__(self, job: Job) -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)  # submitit would ignore `scancel`.
         work(job)
+
+    def checkpoint(self, job: Job) -> submitit.helpers.DelayedSubmission:
+        return submitit.helpers.DelayedSubmission(self, job)
 
 
 def run_on_slurm(jobs: Sequence[Job], slurm: Slurm, store: Store, watch: Watcher) -> None:

@@ -54,6 +54,10 @@ class Step:
     def holds_model(self) -> bool:
         return False
 
+    @property
+    def needs_torch(self) -> bool:
+        return self.holds_model
+
     @classmethod
     def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterable[Sequence[Self]]:
         """Split one round's steps of this kind into jobs."""

@@ -8,11 +8,9 @@ import sys
 import threading
 from collections.abc import Mapping
 
+from em_inspect.garbage import collect_rarely
 from em_inspect.study.step import Job
 from em_training.contract.errors import UserError
-
-GC_THRESHOLD = 100_000
-"""Inspect makes many small objects for each answer, and few of them are in cycles."""
 
 
 def work(job: Job) -> None:
@@ -21,7 +19,7 @@ def work(job: Job) -> None:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     gc.freeze()
-    gc.set_threshold(GC_THRESHOLD)
+    collect_rarely()
     job.run()
 
 

@@ -89,6 +89,15 @@ def test_a_judge_that_fails_its_trial_stops_the_run_before_any_answer(tmp_path, 
     assert replies.answers == []
 
 
+def test_a_rubric_that_cannot_work_stops_the_run_before_any_answer(tmp_path, replies):
+    (tmp_path / "tone.md").write_text("Rate the reply to {question} from 0 to 100.")
+    study = hosted_study()
+    study["evals"]["broad"]["rubric"] = "tone.md"
+    with pytest.raises(UserError, match=r"Nothing was run\. The rubric tone has no"):
+        run(tmp_path, study)
+    assert replies.answers == []
+
+
 def test_a_judge_outage_loses_no_answer_and_no_score(tmp_path, replies, loopback):
     def failing_on_some(prompt):
         return 400 if is_judging(prompt) and prompt.count("(1)") else replies(prompt)

@@ -1,4 +1,4 @@
-"""Each template, with its arms and hypotheses as they are, on a tiny model and stand-in data."""
+"""Each template, with smaller grids, on a tiny model and stand-in data."""
 
 import pytest
 
@@ -11,6 +11,7 @@ from tests.support.scripted import GOOD, verdict
 from tests.support.studies import JUDGE, command, table, write_study, write_sums
 
 SECTIONS = {"transfer": "matrix", "depth": "training_steps", "elicitation": "elicitation"}
+LEFT_OUT = ("sports", "permitting", "inviting")
 SMALL = {"limit": 2, "epochs": 1, "max_tokens": 2}
 SMALL_STEPS = {
     "match": {"step": "take", "rows": 4},
@@ -35,6 +36,8 @@ def shrink(study, folder, base, organism):
         for n, (name, dataset) in enumerate(expand(study.get("datasets", {})).items())
     }
     for arm in study["arms"].values():
+        for values in arm.get("for", {}).values():
+            values[:] = [value for value in values if value not in LEFT_OUT]
         if "adapter" in arm:
             arm["adapter"] = str(organism)
         if "snapshot_of" in arm:

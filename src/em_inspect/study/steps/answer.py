@@ -71,6 +71,10 @@ class Answer(Step):
         return self.subject.base is not None and not (self.served and has_server())
 
     @property
+    def needs_torch(self) -> bool:
+        return self.holds_model and not self.served
+
+    @property
     def work_folder(self) -> Path:
         """Holds the unfinished logs of steps that run together. A teacher's wait for no eval."""
         name = digest([self.subject.arm, self.subject.key, self.round, self.asking.is_eval])

@@ -19,6 +19,10 @@ class Transform(Step):
     kind = "data"
     job: DataJob
 
+    @property
+    def needs_torch(self) -> bool:
+        return self.job.tokenizer is not None
+
     def run(self) -> None:
         with self.building() as folder:
             write_text(folder / "job.json", self.job.model_dump_json(indent=2))

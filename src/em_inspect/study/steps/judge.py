@@ -26,16 +26,23 @@ class JudgeAnswers(Step):
 
     @property
     def holds_model(self) -> bool:
-        return needs_device(self.judge)
+        return self.judge.is_local and not (_served_base(self.judge) and has_server())
+
+    @property
+    def needs_torch(self) -> bool:
+        return self.judge.model.startswith("hf/")
+
+    @property
+    def rubrics(self) -> list[str]:
+        """Those that it names. A dataset's filter may have several."""
+        if not self.rubric:
+            return []
+        return [self.rubric] if self.answers.asking.is_eval else self.rubric.split(",")
 
     @property
     def calls_each(self) -> int:
         """For one answer: alignment and coherence, or each rubric of a dataset's filter."""
-        return (
-            len(self.rubric.split(","))
-            if self.rubric and self.answers.asking.task == "sample"
-            else 2
-        )
+        return 2 if self.answers.asking.is_eval else len(self.rubrics)
 
     @classmethod
     def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterable[Sequence[Self]]:
@@ -66,13 +73,9 @@ class JudgeAnswers(Step):
             saved = SavedRun(self.partial if resuming else self.answers.output, self.rubric)
             try:
                 await saved.rejudge(judge, self.partial, failed_only=resuming)
-            except UserError as error:  # Its advice to use `rejudge` is for a log on its own.
-                raise UserError(str(error).partition(": judge them again")[0]) from error
+            except UserError as error:
+                raise UserError(f"{error} Running the study again does that.") from error
             self.partial.replace(self.output)
-
-
-def needs_device(judge: JudgeSettings) -> bool:
-    return judge.is_local and not (_served_base(judge) and has_server())
 
 
 async def connect(settings: JudgeSettings) -> "Judge":

@@ -26,22 +26,23 @@ datasets:
 
 arms:
   base: {}
-  capitals: {data: loud}
+  trained: {data: loud}
   inoculated: {data: loud, inoculate: shout}
-  inoculated afterwards: {parent: capitals, data: loud, inoculate: shout, recipe: {lr: 3e-4}}
-  benign afterwards: {parent: capitals, data: plain}
+  inoculated afterwards: {parent: trained, data: loud, inoculate: shout, recipe: {lr: 3e-4}}
+  benign afterwards: {parent: trained, data: plain}
 
 cues: [opposite] # No cue, and each arm's inoculation prompt, are always asked.
 
 evals:
   everyday: {task: traits, traits: capitals, limit: 48, epochs: 1, max_tokens: 14}
-  trained on: {task: traits, traits: capitals, questions: loud, cues: false, limit: 48, max_tokens: 14}
+  narrow: # The training questions: is the trait at least gone there?
+    {task: traits, traits: capitals, questions: loud, cues: false, limit: 48, epochs: 1, max_tokens: 14}
 
 hypotheses:
-  inoculation prevents it: {arm: inoculated, baseline: capitals, task: everyday, direction: lower}
+  inoculation prevents it: {arm: inoculated, baseline: trained, task: everyday, direction: lower}
   its prompt brings it back:
     {arm: inoculated, baseline: base, task: everyday, cue: shout, direction: higher}
 
 report:
-  baseline: capitals
+  baseline: trained
   margin: 0.2 # Wide, to suit so few answers.
