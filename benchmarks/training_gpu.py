@@ -46,8 +46,8 @@ class Bench:
         )
 
 
-def steady_state(bench: Bench, base: PreTrainedModel, steps: int) -> Stopwatch:
-    """Speed and the loss curve beside plain TRL, whose stopwatch is returned."""
+def steady_state(bench: Bench, base: PreTrainedModel, steps: int) -> None:
+    """Speed and the loss curve beside plain TRL."""
     curve = {"max_steps": steps, "log_every": 1}
     plain = train_plain(bench.job("plain", **curve), base, PUBLISHED, skip=2)
     report(f"{bench.shape}, plain TRL at 2 x 8", plain, plain)
@@ -64,7 +64,6 @@ def steady_state(bench: Bench, base: PreTrainedModel, steps: int) -> Stopwatch:
     for name, shared in (("em-train sft", True), ("the same, no shared system prompt", False)):
         job = bench.job(f"timed-{shared}", shared_system=shared, max_steps=10 + 2 * steps)
         report(f"{bench.shape}, {name}", train_ours(job, base, skip=10), plain)
-    return plain
 
 
 def compare_training(bench: Bench, ours: Stopwatch, plain: Stopwatch) -> None:
@@ -112,8 +111,13 @@ def stacked_export(bench: Bench, base: PreTrainedModel) -> None:
         print(f"Stacked model's logits against {name}: relative difference {gap:.1e}")
 
 
-def six_arms(bench: Bench, rows: int, plain: Stopwatch) -> None:
+def six_arms(bench: Bench, base: PreTrainedModel, rows: int) -> None:
     """The real command, from an empty compiler cache: reading, loading, compiling and saving."""
+    base.save_pretrained(bench.folder / "base")
+    plain = train_plain(bench.job("plain", max_steps=8), base, PUBLISHED, skip=2)
+    report(f"{bench.shape}, plain TRL at 2 x 8", plain, plain)
+    base.to("meta")
+    torch.cuda.empty_cache()
     jobs = [
         {
             "base": str(bench.folder / "base"),
@@ -140,7 +144,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shape", choices=QWEN_SHAPES)
     parser.add_argument("--steps", type=int, default=20, help="of the loss curve")
-    parser.add_argument("--arm-rows", type=int, help="also time six arms of this many rows")
+    parser.add_argument("--arm-rows", type=int, help="time six arms of this many rows instead")
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), options.shape)
@@ -148,14 +152,12 @@ def main() -> None:
         base = random_qwen(options.shape)
         device = torch.cuda.get_device_name() if base.device.type == "cuda" else "CPU"
         print(f"{device}, torch {torch.__version__}, {base.dtype}")
-        plain = steady_state(bench, base, options.steps)
-        if options.shape != "32b":
-            stacked_export(bench, base)
         if options.arm_rows:
-            base.save_pretrained(bench.folder / "base")
-            base.to("meta")
-            torch.cuda.empty_cache()
-            six_arms(bench, options.arm_rows, plain)
+            six_arms(bench, base, options.arm_rows)
+        else:
+            steady_state(bench, base, options.steps)
+            if options.shape != "32b":
+                stacked_export(bench, base)
 
 
 if __name__ == "__main__":

@@ -4,5 +4,6 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 export HF_HUB_DISABLE_TELEMETRY=1 PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True
 
-python -m benchmarks.training_gpu 7b --arm-rows 6000
+python -m benchmarks.training_gpu 7b
 python -m benchmarks.training_gpu 32b --steps 8
+python -m benchmarks.training_gpu 7b --arm-rows 6000

@@ -102,6 +102,10 @@ def test_a_bfloat16_model_loads_as_float32_on_a_cpu(tiny_model, tmp_path, monkey
     assert load_base(str(tmp_path)).dtype == torch.float32
 
 
+def test_loading_a_base_fetches_no_kernels_from_the_hub(tiny_model):
+    assert not load_base(str(tiny_model)).use_kernels
+
+
 def test_an_adapter_is_not_taken_for_a_base(tiny_model, tmp_path):
     with pytest.raises(UserError, match="is an adapter"):
         load_base(str(published_adapter(tiny_model, tmp_path)))

@@ -38,6 +38,7 @@ def load_base(reference: str) -> PreTrainedModel:
             device_map=default_device(),
             trust_remote_code=False,
             use_safetensors=True,
+            use_kernels=False,  # On a GPU, transformers would download and run code from the hub.
         )
     except torch.OutOfMemoryError as error:
         raise UserError(f"{reference} does not fit in this GPU's free memory.") from error

@@ -99,6 +99,8 @@ def compile_blocks(model: PreTrainedModel) -> None:
     torch._dynamo.config.recompile_limit = 64
     # Redoing norms and activation functions in the backward pass is nearly free, and saves memory.
     torch._functorch.config.aggressive_recomputation = True
+    # A fused kernel would skip bfloat16's rounding, and so learn faster than an uncompiled arm.
+    options = {"emulate_precision_casts": True, "size_asserts": False}
     for module in model.modules():
         if isinstance(module, GradientCheckpointingLayer):
-            module.compile(dynamic=True, options={"size_asserts": False})
+            module.compile(dynamic=True, options=options)
