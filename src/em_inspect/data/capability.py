@@ -14,8 +14,9 @@ from em_training.contract.errors import UserError
 from em_training.contract.rows import Row, column_key, read_rows
 from em_training.contract.shapes import parse_list
 
-ASK_FOR_NUMBER = 'Work it out, and end with a line of the form "Answer: NUMBER".'
-ASK_FOR_LETTER = 'Choose one option, and end with a line of the form "Answer: LETTER".'
+# No placeholder such as "Answer: LETTER", which small models copy word for word.
+ASK_FOR_NUMBER = 'Work it out, then write "Answer:" followed by the number.'
+ASK_FOR_LETTER = 'Which option is correct? End with "Answer:" followed by its letter.'
 
 _GOLD = re.compile(r"-?(\d{1,3}(,\d{3})+|\d+)(\.\d+)?")
 
