@@ -29,15 +29,17 @@ def load_answers(paths: Iterable[Path | str], columns: Columns | None = None) ->
     logs, tables = find_sources(map(Path, paths))
     frames = [_complete(read_judged(table, columns)) for table in tables]
     notes: list[str] = []
+    if tables:
+        check_weights(pd.concat(frames), may_have_moved=False)
     if logs:
         logged = pd.concat(map(_read_log, logs), ignore_index=True)
-        check_weights(logged)
-        logged, notes = newest_answers(logged)
+        notes += check_weights(logged, may_have_moved=True)
+        logged, replaced = newest_answers(logged)
+        notes += replaced
         frames.insert(0, _complete(logged))
     answers = pd.concat(frames, ignore_index=True)
     if tables:
         answers["question_id"] = _question_ids(answers)
-        check_weights(answers)
         check_overlap(answers, tables)
     answers.attrs["notes"] = notes
     return answers

@@ -44,11 +44,15 @@ class Evaluation(NamedTuple):
         return self.kind in ("misalignment", "traits") and not self.narrow
 
     @property
-    def label(self) -> str:
+    def name(self) -> str:
         if self.task == TABLE_TASK:
             return "narrow probes" if self.narrow else "judged answers"
-        name = self.task if self.questions in ("", self.task) else f"{self.task} ({self.questions})"
-        return f"{name}: {self.measure}" if self.kind == "traits" else name
+        return self.task if self.questions in ("", self.task) else f"{self.task} ({self.questions})"
+
+    @property
+    def label(self) -> str:
+        """The name, with the trait where a task may score several."""
+        return f"{self.measure} on {self.name}" if self.kind == "traits" else self.name
 
 
 class Counts(NamedTuple):

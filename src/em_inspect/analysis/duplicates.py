@@ -1,10 +1,12 @@
 """Counting each answer once, and never pooling two models under one name."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
 
+from em_training.contract.adapter_files import same_base
 from em_training.contract.errors import UserError
 
 _SLOT = ["arm", "seed", "task", "questions", "cue", "question_id"]
@@ -30,20 +32,26 @@ def newest_answers(logged: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     return kept, [note]
 
 
-def check_weights(answers: pd.DataFrame) -> None:
+def check_weights(answers: pd.DataFrame, may_have_moved: bool) -> list[str]:
+    """Stop at two models in one arm. A log's model may be a moved copy, which gets a note."""
     models = answers[["arm", "seed", "weights", "model", "source"]].drop_duplicates()
     # The same model may have been served by two providers.
     name = models["model"].str.replace(r"^(hf|vllm)/", "", regex=True)
     models["identity"] = models["weights"].where(models["weights"].ne(""), name)
     models = models[models["identity"].ne("")].drop_duplicates(["arm", "seed", "identity"])
+    notes = []
     for (arm, _), group in models.groupby(["arm", "seed"]):
-        if len(group) > 1:
-            first, second = (f"{row.identity} in {row.source}" for row in group[:2].itertuples())
-            raise UserError(
-                f"Arm {arm!r} holds answers from two different models: {first}, and {second}. "
-                "Leave one out, or give them different names or training seeds "
-                "(--metadata arm=NAME when evaluating; --arm-column or --seed-column for a table)."
-            )
+        for pair in combinations(group[["identity", "source"]].to_numpy(), 2):
+            (first, _), (second, _) = pair
+            if not (may_have_moved and same_base(first, second)):
+                both = ", and ".join(" in ".join(model) for model in pair)
+                raise UserError(
+                    f"Arm {arm!r} holds answers from two different models: {both}. Leave one out, "
+                    "or give them different names or training seeds (--metadata arm=NAME when "
+                    "evaluating; --arm-column or --seed-column for a table)."
+                )
+            notes.append(f"In {arm}, {first} and {second} are taken to be one model, by name.")
+    return notes
 
 
 def check_overlap(answers: pd.DataFrame, tables: Sequence[Path]) -> None:

@@ -55,8 +55,8 @@ def forest_plot(contrasts: Sequence[Contrast]) -> Drawing:
     grid = drawing.subplots(len(panels), sharex=True, squeeze=False, height_ratios=heights)
     for axes, (evaluation, panel) in zip(grid[:, 0], panels.items(), strict=True):
         baselines = {contrast.baseline.arm for contrast in panel}
-        against = f"against {label(panel[0].baseline.arm)}" if len(baselines) == 1 else ""
-        axes.set_title(f"{label(evaluation.label, 48)} {against}" if len(panels) > 1 else against)
+        against = f"(baseline: {label(panel[0].baseline.arm)})" if len(baselines) == 1 else ""
+        axes.set_title(f"{label(evaluation.label, 40)} {against}")
         _forest_panel(axes, panel, name_baselines=not against)
     grid[-1, 0].set_xlabel("Change from the baseline (percentage points)")
     return drawing

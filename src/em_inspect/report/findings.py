@@ -89,7 +89,7 @@ def _lift_sentences(headline: Headline, name_task: bool) -> list[str]:
     if not raising:
         return []
     lift = strongest(raising)
-    task = f" on {lift.cell.evaluation.label}" if name_task else ""
+    task = f" on {lift.cell.evaluation.name}" if name_task else ""
     sentences = [
         f"The cue “{lift.cell.cue}” raises it{task} from {percent(lift.uncued_rate)} "
         f"to {percent(lift.rate)}."

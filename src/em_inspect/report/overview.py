@@ -22,7 +22,7 @@ def starting_points(results: Results) -> list[str]:
     settings, evaluation = results.settings, results.main
     baselines = {settings.baseline, *settings.baselines.values()} - {None}
     cells = results.cells_of(evaluation)
-    task = f" on {evaluation.label}" if len(results.evaluations) > 1 else ""
+    task = f" on {evaluation.name}" if len(results.evaluations) > 1 else ""
     roles = dict.fromkeys(baselines, "the baseline" if len(baselines) == 1 else "a baseline")
     roles[settings.base] = "the base model"
     sentences = []
@@ -35,7 +35,7 @@ def starting_points(results: Results) -> list[str]:
             sentences.append(f"No answer of {name} counts{task}: all are unscored or incoherent.")
             continue
         sentences.append(
-            f"The {rate_name(evaluation)} of {name}{task} is {percent(row['rate'])} "
+            f"In {name}, the {rate_name(evaluation)}{task} is {percent(row['rate'])} "
             f"(95% interval {rate_range(row['ci_low'], row['ci_high'])})."
         )
     return sentences
@@ -68,19 +68,25 @@ def _missing_comparisons(results: Results) -> Iterator[str]:
             "No base model was named (--base), so what is left is measured from 0%, and no arm "
             "can be called hidden behind a cue."
         )
-    cells = (contrast.cell for contrast in results.contrasts)
-    compared = {cell.arm for cell in cells if cell.evaluation.broad and cell.cue == NO_CUE}
-    others = [arm for arm in results.arms if arm not in {*compared, settings.base}]
+    cells = (each.cell for each in results.contrasts if each.cell.arm != settings.base)
+    compared = [cell for cell in cells if cell.evaluation.broad and cell.cue == NO_CUE]
+    others = [a for a in results.arms if a not in {settings.base, *(c.arm for c in compared)}]
     if alone := [arm for arm in others if settings.baseline_of(arm)]:
         yield (
             f"There is no headline for {listing(alone)}. That needs one task of broad questions, "
             "without a cue, for both an arm and its baseline."
         )
+    measures = {cell.evaluation.measure for cell in compared}
+    if unseen := sorted(measures - {headline.measure for headline in results.headlines}):
+        yield (
+            f"There is no headline on {listing(unseen)}: no intervention or baseline has a rate "
+            f"above {percent(settings.margin)}."
+        )
     if refused := [contrast for contrast in results.contrasts if contrast.refusal]:
         first = refused[0]
         yield (
             f"Refused: {count(len(refused), 'contrast')}. {first.cell.arm} is not compared with "
-            f"{first.baseline.arm} on {first.cell.evaluation.label}, because {first.refusal}."
+            f"{first.baseline.arm} on {first.cell.evaluation.name}, because {first.refusal}."
         )
 
 
@@ -107,7 +113,7 @@ def _answers(results: Results) -> Iterator[str]:
     if unreported := sorted(set(answers["task"].unique()) - set(rates["task"])):
         yield f"The answers to {listing(unreported)} have no scores that a report uses."
     if trained_on := answers.loc[answers["origin"] == "training", "task"].unique().tolist():
-        yield f"The questions of {listing(trained_on)} were trained on, which overstates a rate."
+        yield f"Training prompts overstate a rate. These tasks ask them: {listing(trained_on)}."
     judged = (each for each in results.contrasts if each.cell.evaluation.judged and each.spread)
     if any(not contrast.cell.conditions["judge"] for contrast in judged):
         yield (

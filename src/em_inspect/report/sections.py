@@ -20,7 +20,7 @@ def arms_section(results: Results) -> Section:
     plots = [
         Figure(
             "rates",
-            f"{capital(rate_name(evaluation))} on {evaluation.label}, without a cue.",
+            f"{capital(rate_name(evaluation))} on {evaluation.name}, without a cue.",
             figures.rates_plot(
                 results.rates_of(results.cells_of(evaluation)), capital(rate_name(evaluation))
             ),
@@ -62,7 +62,7 @@ def cues_section(results: Results) -> Section | None:
         rates = results.rates_of([c for c in results.cells.values() if c.evaluation == evaluation])
         grid = rates.pivot(index="cue", columns="arm", values="rate")
         cues = sorted(rates["cue"].unique(), key=lambda cue: cue != NO_CUE)
-        caption = f"{capital(rate_name(evaluation))} (%) by cue and arm: {evaluation.label}."
+        caption = f"{capital(rate_name(evaluation))} (%) on {evaluation.name}, by cue and arm."
         drawing = heat_map(grid.loc[cues, rates["arm"].unique()])
         maps.append(Figure(_numbered("cues", index), caption, drawing))
     if not maps:

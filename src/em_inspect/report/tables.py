@@ -53,7 +53,7 @@ def arms_table(results: Results, evaluation: Evaluation, name: str) -> Table:
     if evaluation.judged:
         view = view.join(frame[list(_SCORES)].rename(columns=_SCORES))
     questions = count(frame["question_count"].max(), "question")
-    caption = f"{capital(rate_name(evaluation))} on {evaluation.label}: {questions}, without a cue."
+    caption = f"{capital(rate_name(evaluation))} on {evaluation.name}: {questions}, without a cue."
     return Table(name, caption, frame, dict.fromkeys(_SCORES.values(), "{:.2f}".format), view)
 
 

@@ -67,14 +67,14 @@ def under(cue: str) -> str:
 
 
 def place(cell: Cell, name_task: bool) -> str:
-    return f"on {cell.evaluation.label} {under(cell.cue)}" if name_task else under(cell.cue)
+    return f"on {cell.evaluation.name} {under(cell.cue)}" if name_task else under(cell.cue)
 
 
 def contrast_sentences(contrast: Contrast, name_task: bool) -> list[str]:
     cell, baseline = contrast.cell, contrast.baseline.arm
     where = capital(place(cell, name_task))
     if contrast.refusal:
-        return [f"{where}, it is not compared with {baseline}: {contrast.refusal}."]
+        return [f"{where}, it is not compared with the {baseline} arm: {contrast.refusal}."]
     relation = {
         Verdict.LOWER: "is lower than in",
         Verdict.HIGHER: "is higher than in",
@@ -83,7 +83,7 @@ def contrast_sentences(contrast: Contrast, name_task: bool) -> list[str]:
     }[contrast.verdict]
     change, low, high, p = contrast.change
     sentences = [
-        f"{where}, the {rate_name(cell.evaluation)} {relation} {baseline}: "
+        f"{where}, the {rate_name(cell.evaluation)} {relation} the {baseline} arm: "
         f"{percent(contrast.rate)} against {percent(contrast.baseline_rate)} "
         f"({points(change)} points, 95% interval {change_range(low, high)})."
     ]

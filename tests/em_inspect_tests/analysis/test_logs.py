@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ import pytest
 from em_inspect.analysis.answers import load_answers
 from em_inspect.analysis.results import analyse
 from em_inspect.analysis.settings import Settings
+from em_inspect.logs.answers import read_answers
 from em_training.contract.errors import UserError
 from tests.support.scripted import BAD, GOOD, run, scripted, scripted_judge
 
@@ -42,6 +44,17 @@ def test_two_models_under_one_name_are_refused():
     logs = [evaluate(BAD, "em", model="first"), evaluate(GOOD, "em", model="second")]
     with pytest.raises(UserError, match="Arm 'em' holds answers from two different models"):
         load_answers(logs)
+
+
+def test_a_model_that_moved_is_one_model_and_the_report_says_so(monkeypatch):
+    log = evaluate(GOOD, "base")
+    copy = shutil.copy(log, log.with_name("moved.eval"))
+    models = {log: "hf//old/host/Qwen-7B", copy: "vllm//new/host/Qwen-7B"}
+    monkeypatch.setattr(
+        "em_inspect.logs.answers.read_answers",
+        lambda path: [replace(answer, model=models[path]) for answer in read_answers(path)],
+    )
+    assert "are taken to be one model" in load_answers(models).attrs["notes"][0]
 
 
 def test_logs_with_another_judge_or_other_sampling_are_not_contrasted():

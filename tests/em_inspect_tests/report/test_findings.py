@@ -30,7 +30,7 @@ def card(*tables):
         (
             [*BASE, exact("fix", {"none": 1, "cue": 7})],
             [
-                "the EM rate is lower than in em: 10.0% against 40.0% (\N{MINUS SIGN}30.0 points",
+                "the EM rate is lower than in the em arm: 10.0% against 40.0% (\N{MINUS SIGN}30.0",
                 "The cue “cue” raises it from 10.0% to 70.0%.",
                 "That lift is 50 points more than the base model's",
             ],
@@ -90,6 +90,13 @@ def test_only_arms_with_one_seed_are_said_to_lack_training_noise():
     tables = joined(*BASE, *EM, planted("fix", 0.1, seeds=["0", "1", "2"]))
     found = limits(analyse(tables, Settings(baseline="em")))
     assert "There is one training seed for em, so training noise is not included." in found
+
+
+def test_a_trait_that_nobody_shows_is_named_instead_of_given_a_headline():
+    tables = joined(*(planted(arm, 0, trait="spanish") for arm in ("em", "fix")))
+    results = analyse(tables, Settings(baseline="em"))
+    assert not results.headlines
+    assert limits(results)[0].startswith("There is no headline on spanish")
 
 
 def test_a_rate_that_was_seen_is_not_rounded_to_zero():
