@@ -27,6 +27,7 @@ def require_extra(extra: str, *modules: str) -> None:
 def describe(error: ValidationError) -> str:
     """Pydantic's complaints as one line of `field: problem`."""
     return "; ".join(
-        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".removeprefix(": ")
+        f"{'.'.join(map(str, problem['loc']))}: {message}".removeprefix(": ")
         for problem in error.errors()
+        for message in [problem["msg"].removeprefix("Value error, ")]
     )
