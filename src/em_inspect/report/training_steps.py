@@ -48,5 +48,6 @@ def _curves(points: pd.DataFrame) -> Drawing:
         axes.fill_between(curve["step"], low, high, color=line.get_color(), alpha=0.15, linewidth=0)
         lines[line] = label(run)
     axes.set(xlabel="Training step", ylabel="Rate, %", ylim=(0, None))
+    axes.locator_params("x", integer=True)
     drawing.legend(list(lines), list(lines.values()), loc="outside right upper")
     return drawing

@@ -20,6 +20,8 @@ from em_inspect.study.steps.judge import JudgeAnswers
 from em_inspect.study.store import Store
 from em_training.contract.errors import UserError, require_extra
 
+FAILURES_SHOWN = 8
+
 
 def run_study(path: Path, out: Path, console: Console) -> None:
     """Do what is left to do. Raises, after reporting on the other arms, if any step failed."""
@@ -37,8 +39,14 @@ def run_study(path: Path, out: Path, console: Console) -> None:
         _link(graph)
         report(graph, console)
     if failures:
-        listed = "".join(f"\n- {place}\n  {reason}" for reason, place in failures.items())
-        raise UserError(f"Some steps failed. What is done is kept for the next run.{listed}")
+        raise UserError(_listing(failures))
+
+
+def _listing(failures: dict[str, str]) -> str:
+    lines = [f"- {place}\n  {reason}" for reason, place in failures.items()]
+    if rest := lines[FAILURES_SHOWN:]:
+        lines[FAILURES_SHOWN:] = [f"- and {len(rest)} more, each in a jobs/*.error file"]
+    return "\n".join(["Some steps failed. What is done is kept for the next run.", *lines])
 
 
 def _run(graph: Graph, steps: Sequence[Step], console: Console) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """Running a study, changing it, and running it again."""
 
-import zipfile
+import os
 
 import pytest
 from inspect_ai.log import read_eval_log
@@ -172,16 +172,17 @@ def test_a_server_with_the_wrong_weights_is_asked_nothing(tmp_path, served):
     assert server.requests == []
 
 
-def test_no_key_is_written_anywhere(tmp_path, replies, loopback):
-    _, shown = run(tmp_path, hosted_study(judge="anthropic/claude-haiku-5-5"))
-    written = [shown.encode()]
-    for file in (tmp_path / "out").rglob("*.*"):
-        written.append(file.read_bytes() if file.is_file() else b"")
-        if zipfile.is_zipfile(file):
-            written.append(read_eval_log(file).model_dump_json().encode())
-    everything = b"".join(written)
-    assert replies.answers[0].encode() in everything
-    assert b"loopback-secret" not in everything
-    assert all(
-        "loopback-secret" in loopback.environment[f"{p}_API_KEY"] for p in ("OPENAI", "ANTHROPIC")
-    )
+def test_no_key_is_written_anywhere(tmp_path, tiny_model, workers, loopback, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_loopback-secret")
+    write_sums(tmp_path / "sums.jsonl")
+    study = hosted_study(base=str(tiny_model), recipe="cpu", judge="anthropic/claude-haiku-5-5")
+    study["arms"]["second"] = {"data": "sums.jsonl"}
+    study["evals"]["broad"]["max_tokens"] = 2
+    _, shown = run(tmp_path, study)
+
+    files = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    logs = [read_eval_log(path).model_dump_json() for path in files if path.suffix == ".eval"]
+    assert {"manifest.json", "report.html"} < {path.name for path in files} and logs
+    assert all("loopback-secret" in os.environ[f"{p}_API_KEY"] for p in ("OPENAI", "ANTHROPIC"))
+    assert "loopback-secret" not in "".join([shown, *logs])
+    assert not [path for path in files if b"loopback-secret" in path.read_bytes()]
