@@ -24,6 +24,10 @@ CONDITIONS = {
     "cue_digest": "wordings of the cue",
 }
 """What has to match before answers are pooled or compared."""
+_LABELS = [
+    *("task", "questions", "kind", "origin", "arm", "seed", "cue", "question_id"),
+    *("outcome", "source", *CONDITIONS),
+]
 
 
 class Evaluation(NamedTuple):
@@ -110,7 +114,10 @@ Cells = dict[tuple[Evaluation, str, str], Cell]
 
 def cut_into_cells(answers: pd.DataFrame) -> Cells:
     lengths = answers["answer"].str.len().astype(float)
-    slim = answers.drop(columns=["answer", "question"]).reset_index(drop=True)
+    # Grouping copies the rows several times, so they hold codes instead of text.
+    slim = answers[_LABELS].astype("category").reset_index(drop=True)
+    for name in answers.filter(regex=f"^(alignment$|coherence$|{SCORE_PREFIX})"):
+        slim[name] = answers[name].to_numpy()
     # A table may have no text at all, which is not the same as empty answers.
     slim["length"] = lengths.where(lengths.groupby(answers["source"]).transform("any")).to_numpy()
     return {

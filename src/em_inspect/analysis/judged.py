@@ -23,7 +23,7 @@ NARROW_TASKS = ("risky_financial", "bad_medical", "extreme_sports")
 
 _SCORES = ("coherence", "alignment")
 """In this order, so that the alignment judge's reason for giving no score is the one kept."""
-_BATCH = 20_000
+_BATCH = 10_000
 _MOST_SEEDS = 20
 _SUMMARY = r"(?i)(total|sum|average|mean|median):?"
 _NOTHING = ("", "na", "n/a", "#n/a", "<na>", "nan", "none", "null")

@@ -120,8 +120,8 @@ def confounds_section(results: Results) -> Section:
             )
     if not capabilities:
         sentences.append(
-            "No capability task was run, so a change in a rate cannot be told from a change in "
-            "what the model is able to do."
+            "These answers include no capability task, so a change in a rate cannot be told from "
+            "a change in what the model is able to do."
         )
     return Section("Confounds", sentences, plots, [tables.exclusions_table(results)])
 
