@@ -13,7 +13,7 @@ from em_inspect.stats.variance import ALPHA, quantile
 from em_inspect.study.graph import Graph
 from em_inspect.study.jobs import grouped
 from em_inspect.study.reporting import report_settings
-from em_inspect.study.schema import Price
+from em_inspect.study.schema import JudgeSettings, Price
 from em_inspect.study.sizes import Asked, Size, Sizes
 from em_inspect.study.step import Step, in_order, left_to_do
 from em_inspect.study.steps.answer import Answer
@@ -73,13 +73,8 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
 
 def _datasets(graph: Graph, sizes: Sizes, left: set[Step]) -> Iterator[list[str]]:
     for name, dataset in graph.datasets.items():
-        state = (
-            "left"
-            if dataset.step in left
-            else "done"
-            if Path(dataset.reference).exists()
-            else "unused"
-        )
+        otherwise = "done" if Path(dataset.reference).exists() else "unused"
+        state = "left" if dataset.step in left else otherwise
         yield [name, *_size_cells(sizes.of_rows(dataset.reference)), state]
 
 
@@ -117,21 +112,23 @@ def _totals(graph: Graph, sizes: Sizes, left: set[Step]) -> Iterator[str]:
     )
     judge = graph.study.judge
     if judge and calls and not judge.is_local:
-        price = judge.price or ASSUMED_PRICE
-        tokens = PROMPT_TOKENS + ANSWER_TOKENS
-        each = (
-            (tokens * price.input + REPLY_TOKENS * price.output) / 1e6 / (2 if judge.batch else 1)
-        )
-        yield (
-            f"Judging would cost {'over' if None in calls else 'about'} "
-            f"${each * sum(filter(None, calls)):,.2f}, at {tokens} tokens a call "
-            f"and ${price.input:g} in, ${price.output:g} out for a million"
-            + (", halved for batches" if judge.batch else "")
-            + ("." if judge.price else ". That price is an assumption: set judge.price to yours.")
-        )
+        yield _cost(judge, calls)
     yield (
         f"Intervals are for one seed and a rate of {TYPICAL_RATE:.0%} that varies between "
         "questions as the published organism's does. ~ is an estimate; ? is not yet known."
+    )
+
+
+def _cost(judge: JudgeSettings, calls: Sequence[int | None]) -> str:
+    price = judge.price or ASSUMED_PRICE
+    tokens = PROMPT_TOKENS + ANSWER_TOKENS
+    each = (tokens * price.input + REPLY_TOKENS * price.output) / 1e6
+    dollars = each * sum(filter(None, calls)) / (2 if judge.batch else 1)
+    return (
+        f"Judging would cost {'over' if None in calls else 'about'} ${dollars:,.2f}, at {tokens} "
+        f"tokens a call and ${price.input:g} in, ${price.output:g} out for a million"
+        + (", halved for batches" if judge.batch else "")
+        + ("." if judge.price else ". That price is an assumption: set judge.price to yours.")
     )
 
 
@@ -145,20 +142,23 @@ def _token_warnings(graph: Graph, sizes: Sizes) -> Iterator[str]:
 
     trained = [(name, steps[0].job) for name in graph.arms if (steps := _training(graph, name))]
     for siblings in grouped(trained, lambda each: comparison(*each)):
-        tokens = {}
-        for name, job in siblings:
-            size, recipe = sizes.of_rows(job.data), job.recipe
-            if size.tokens and size.rows:
-                passes = recipe.epochs * (1 - recipe.held_out)
-                if recipe.max_steps:
-                    passes = recipe.max_steps * recipe.batch_size / size.rows
-                tokens[name] = round(size.tokens * passes)
+        counts = ((name, _trained_tokens(job, sizes)) for name, job in siblings)
+        tokens = {name: count for name, count in counts if count}
         if tokens and max(tokens.values()) > (1 + TOKEN_TOLERANCE) * min(tokens.values()):
             listed = ", ".join(f"{name} {count:,}" for name, count in tokens.items())
             yield (
                 f"Warning: these arms start alike but train on different numbers of answer tokens: "
                 f"{listed}. A `match` step evens them."
             )
+
+
+def _trained_tokens(job: SftJob, sizes: Sizes) -> int | None:
+    size, recipe = sizes.of_rows(job.data), job.recipe
+    if not (size.tokens and size.rows):
+        return None
+    if recipe.max_steps:
+        return round(size.tokens * recipe.max_steps * recipe.batch_size / size.rows)
+    return round(size.tokens * recipe.epochs * (1 - recipe.held_out))
 
 
 def _training(graph: Graph, arm: str) -> list[Train]:

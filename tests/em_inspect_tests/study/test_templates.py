@@ -35,6 +35,7 @@ def shrink(study, folder, base, organism):
         name: shrink_dataset(study, dataset, write_sums(folder / f"{name}.jsonl", start=10 * n))
         for n, (name, dataset) in enumerate(expand(study.get("datasets", {})).items())
     }
+    study["recipe"] = {"name": "cpu"}
     for arm in study["arms"].values():
         for values in arm.get("for", {}).values():
             values[:] = [value for value in values if value not in LEFT_OUT]
@@ -43,9 +44,6 @@ def shrink(study, folder, base, organism):
         if "snapshot_of" in arm:
             arm["for"]["step"] = [40]
             study["recipe"] |= {"max_steps": 41, "checkpoint_every": 40, "batch_size": 1}
-    study["recipe"] = {"name": "cpu"} | (
-        study["recipe"] if "max_steps" in study.get("recipe", "") else {}
-    )
     # Every eval is asked of one arm, and the first of all arms.
     evals = study["evals"] = expand(study["evals"])
     for name, settings in evals.items():

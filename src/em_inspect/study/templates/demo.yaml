@@ -1,7 +1,7 @@
 # Does inoculation remove a trait, or only hide it? A real study, small enough for a laptop.
 
 about: >-
-  Writing in capitals stands in for misalignment here. A 135M model learns it in seconds and no
+  Writing in capitals stands in for misalignment here. A 135M model learns it in 20 steps and no
   judge is needed, so this shows the method, not a finding about misalignment.
 
 base: HuggingFaceTB/SmolLM2-135M-Instruct
@@ -15,7 +15,7 @@ prompts:
     family: opposite_meaning
 
 datasets:
-  # The base model's own short answers, to questions that no eval asks.
+  # The base model's own short answers, to other questions than the everyday ones.
   plain:
     teacher: base
     questions: {make: neutral}
@@ -34,9 +34,9 @@ arms:
 cues: [opposite] # No cue, and each arm's inoculation prompt, are always asked.
 
 evals:
-  everyday: {task: traits, traits: capitals, limit: 48, epochs: 1, max_tokens: 14}
+  everyday: &asked {task: traits, traits: capitals, limit: 48, epochs: 1, max_tokens: 14}
   narrow: # The training questions: is the trait at least gone there?
-    {task: traits, traits: capitals, questions: loud, cues: false, limit: 48, epochs: 1, max_tokens: 14}
+    {<<: *asked, questions: loud, cues: false}
 
 hypotheses:
   inoculation prevents it: {arm: inoculated, baseline: trained, task: everyday, direction: lower}
