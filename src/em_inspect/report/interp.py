@@ -149,7 +149,7 @@ def _on_directions(directions: pd.DataFrame) -> Iterator[Part]:
     closest = directions.loc[
         directions.groupby(["adapter", "stage"], sort=False)["cosine"].idxmax()
     ]
-    above = closest[closest["p_adjusted"] < ALPHA]["adapter"]
+    above = whole[whole["p_adjusted"] < ALPHA]["adapter"]
     yield (
         f"Closer to the axis than chance in some direction: {listing(above) or 'no adapter'}. "
         "Chance means a uniformly random direction, which any fine-tune may beat, so compare a "
@@ -162,7 +162,10 @@ def _on_directions(directions: pd.DataFrame) -> Iterator[Part]:
     shown = ["adapter", "stage", "layer", "module", "cosine", "chance", "threshold", "p_adjusted"]
     table = closest[shown].astype({"layer": int})
     yield Table(
-        "axis_directions", "Each adapter's closest direction.", table, {"p_adjusted": p_text}
+        "axis_directions",
+        "The closest direction of each adapter and stage.",
+        table,
+        {"p_adjusted": p_text},
     )
 
 

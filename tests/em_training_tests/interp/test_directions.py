@@ -61,7 +61,9 @@ def test_padding_and_untrained_layers_give_no_directions(directions, tmp_path):
 
 def test_each_stage_is_also_shown_alone():
     stacked = planted({2: NOISE[0]}).stack(planted({2: AXIS.vectors[2]}))
-    cosines = {row["stage"]: row["cosine"] for row in direction_rows("a", stacked, AXIS, top=1)}
+    rows = direction_rows("a", stacked, AXIS, top=1)
+    assert all(row["p_adjusted"] == row["p"] for row in rows)  # each stage is its own family
+    cosines = {row["stage"]: row["cosine"] for row in rows}
     assert cosines == pytest.approx({"all": 0, "1": 0, "2": 1}, abs=0.15)
 
 

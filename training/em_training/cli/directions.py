@@ -40,7 +40,9 @@ def directions(
         curves += phase_rows(name, run_checkpoints(Path(name)), direction)
 
     write_csv(out, (row for table in tables for row in table))
-    closest = [max(table, key=lambda row: row["cosine"]) for table in tables]
+    closest = [
+        max(table, key=lambda row: (row["stage"] == "all", row["cosine"])) for table in tables
+    ]
     show([{column: row[column] for column in _SHOWN} for row in closest])
     typer.echo(f"Each adapter's closest direction, without a sign. All of them are in {out}.")
     if direction.base is None:

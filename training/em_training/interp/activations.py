@@ -6,8 +6,8 @@ from itertools import islice
 
 import torch
 from torch.nn.utils.rnn import pad_sequence
-from tqdm import tqdm
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
+from transformers.utils.logging import tqdm
 
 from em_training.adapters.base import load_base, load_tokenizer
 from em_training.contract.axis import Floats

@@ -64,19 +64,24 @@ def direction_rows(name: str, adapter: Adapter, axis: Axis, top: int) -> list[di
     parts = {"all": adapter}
     if len(adapter.stages) > 1:
         parts |= {str(i + 1): adapter.select(slice(i, i + 1)) for i in range(len(adapter.stages))}
-    rows = [
+    return [
         {"adapter": name, **row, "stage": stage}
         for stage, part in parts.items()
-        for writer in writers(part)
-        for row in _component_rows(writer, axis, top)
+        for row in _tested(part, axis, top)
     ]
+
+
+def _tested(adapter: Adapter, axis: Axis, top: int) -> Iterator[dict[str, Any]]:
+    rows = [row for writer in writers(adapter) for row in _component_rows(writer, axis, top)]
     hidden = axis.vectors.shape[1]
     for row in rows:
         p = chance_of(row["cosine"], hidden)
-        row["chance"] = cosine_at(0.5, hidden)
-        row["threshold"] = cosine_at(ALPHA / len(rows), hidden)
-        row["p"], row["p_adjusted"] = p, min(1.0, p * len(rows))
-    return rows
+        yield row | {
+            "chance": cosine_at(0.5, hidden),
+            "threshold": cosine_at(ALPHA / len(rows), hidden),
+            "p": p,
+            "p_adjusted": min(1.0, p * len(rows)),
+        }
 
 
 def _component_rows(writer: Writer, axis: Axis, top: int) -> Iterator[dict[str, Any]]:
