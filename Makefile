@@ -36,5 +36,13 @@ test-install: install
 demo: install
 	$(BIN)/em-inspect run src/em_inspect/study/templates/demo.yaml --out runs/demo
 
-bench: install
-	$(BIN)/python -m benchmarks
+bench: install .venv-llmcomp/installed
+	for name in training harness local_sampling startup reading report_scale; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done
+
+.venv-llmcomp/installed: | install
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-llmcomp
+	$(BIN)/uv pip install --quiet --system-certs --compile-bytecode \
+		--python .venv-llmcomp/bin/python llmcomp==1.6.0
+	touch $@

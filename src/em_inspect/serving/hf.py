@@ -18,6 +18,8 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
     dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
     if api.model.device.type == "cpu" and dtype_is_ours and not (judging and _native_bfloat16()):
         _speed_up_on_cpu(api.model)
+    if api.model.device.type == "cpu":
+        _prefill_without_waste(api.model)
     stock_generate = api.generate
     waiting = 0
 
@@ -66,6 +68,20 @@ def _speed_up_on_cpu(network: Any) -> None:
     for module in network.modules():
         if isinstance(module, LoraLayer):
             module.merge()
+
+
+def _prefill_without_waste(network: Any) -> None:
+    from em_inspect.serving.prefill import can_prefill, prefill
+
+    stock_generate = network.generate
+
+    def generate(*, input_ids: Any, attention_mask: Any, **settings: Any) -> Any:
+        if len(input_ids) > 1 and attention_mask.sum(1).min() > 1:
+            settings["cache"] = prefill(network, input_ids, attention_mask)
+        return stock_generate(input_ids=input_ids, attention_mask=attention_mask, **settings)
+
+    if can_prefill(network):
+        network.generate = generate
 
 
 def _overflows(api: Any, messages: list[ChatMessage], config: GenerateConfig) -> bool:
