@@ -18,14 +18,24 @@ import torch
 from peft import PeftModel
 from torch.nn.functional import cosine_similarity
 from transformers import PreTrainedModel, TrainerCallback
+from trl.trainer.sft_trainer import DataCollatorForLanguageModeling
 
-from benchmarks.training_runs import PUBLISHED, TUNED, Stopwatch, report, train_ours, train_plain
+from benchmarks.training_runs import (
+    PUBLISHED,
+    TUNED,
+    Stopwatch,
+    prepare,
+    report,
+    train_ours,
+    train_plain,
+)
 from benchmarks.training_workload import QWEN_SHAPES, random_qwen, write_rows, write_tokenizer
 from em_training.adapters.attach import attached
 from em_training.adapters.lora import read_adapter
 from em_training.contract.job import Recipe, SftJob
 from em_training.contract.manifest import read_manifest
 from em_training.sft.packed_model import compile_blocks
+from em_training.sft.trainer import as_features
 
 ARMS = 6
 
@@ -81,34 +91,35 @@ def compare_training(bench: Bench, ours: Stopwatch, plain: Stopwatch) -> None:
 
 
 def stacked_export(bench: Bench, base: PreTrainedModel) -> None:
-    """A second stage as it was trained, beside its export as PEFT loads it."""
-    tokens = torch.randint(500, (1, 144), device=base.device)
-    seen = {}
+    """A second stage as it was trained, beside its export as PEFT loads it.
+
+    They are compared by loss: in bfloat16, a deep random model's logits are mostly rounding noise.
+    """
+    job = bench.job("stacked", parent=bench.folder / "ours", max_steps=20)
+    batch = DataCollatorForLanguageModeling(pad_token_id=0)(
+        as_features(prepare(job).data.rows[:16])
+    )
+    batch = {name: tensor.to(base.device) for name, tensor in batch.items()}
 
     @torch.no_grad()
     def observe(name: str) -> None:
         attention, base.config._attn_implementation = base.config._attn_implementation, "sdpa"
         with torch.autocast(base.device.type, base.dtype, enabled=base.dtype != torch.float32):
-            seen[name] = base(tokens, use_cache=False).logits.float()
+            print(f"Stacked model's loss, {name}: {base(**batch, use_cache=False).loss:.4f}")
         base.config._attn_implementation = attention
 
     class Observer(TrainerCallback):
         def on_train_end(self, *_: Any, **__: Any) -> None:
-            observe("trained")
+            observe("as trained")
 
-    job = bench.job("stacked", parent=bench.folder / "ours", max_steps=10)
     with torch.compiler.set_stance("force_eager"):
         train_ours(job, base, Observer(), skip=1)
         exported = PeftModel.from_pretrained(base, job.out)
-        observe("the export")
+        observe("as exported")
         exported.unload()
-        for name, stages in (("the first stage", slice(1)), ("the second stage", slice(1, 2))):
+        for name, stages in (("first", slice(1)), ("second", slice(1, 2))):
             with attached(base, read_adapter(job.out).select(stages)):
-                observe(f"{name} alone")
-    trained = seen.pop("trained")
-    for name, logits in seen.items():
-        gap = (logits - trained).norm() / trained.norm()
-        print(f"Stacked model's logits against {name}: relative difference {gap:.1e}")
+                observe(f"{name} stage alone")
 
 
 def six_arms(bench: Bench, base: PreTrainedModel, rows: int) -> None:

@@ -14,6 +14,7 @@ from em_training.adapters.base import load_tokenizer
 from em_training.contract.job import SftJob
 from em_training.sft.inputs import read_parent, read_training_set
 from em_training.sft.run import Run, train
+from em_training.sft.trainer import as_features
 
 PUBLISHED = {"per_device_train_batch_size": 2, "gradient_accumulation_steps": 8}
 TUNED = {
@@ -63,12 +64,12 @@ class Stopwatch(TrainerCallback):
         return self.tokens_a_step / self.step_seconds
 
 
-def _prepare(job: SftJob) -> Run:
+def prepare(job: SftJob) -> Run:
     return Run(job, read_training_set(job, load_tokenizer), read_parent(job))
 
 
 def train_ours(job: SftJob, base: PreTrainedModel, *extra: TrainerCallback, skip: int) -> Stopwatch:
-    run = _prepare(job)
+    run = prepare(job)
     stopwatch = Stopwatch(run, skip)
     train(run, base, callbacks=[stopwatch, *extra])
     return stopwatch
@@ -78,7 +79,7 @@ def train_plain(
     job: SftJob, base: PreTrainedModel, settings: dict[str, Any], *, skip: int
 ) -> Stopwatch:
     """The same rows, labels and recipe. Whatever `settings` leaves out is TRL's default."""
-    run, recipe = _prepare(job), job.recipe
+    run, recipe = prepare(job), job.recipe
     config = SFTConfig(
         output_dir=str(job.out),
         seed=job.seed,
@@ -100,12 +101,11 @@ def train_plain(
         use_rslora=recipe.rslora,
         target_modules="all-linear",
     )
-    rows = [{"input_ids": row.input_ids, "labels": row.labels} for row in run.data.rows]
     stopwatch = Stopwatch(run, skip)
     trainer = SFTTrainer(
         base,
         config,
-        train_dataset=Dataset.from_list(rows),
+        train_dataset=Dataset.from_list(as_features(run.data.rows)),
         processing_class=run.data.tokenizer,
         peft_config=lora,
         callbacks=[stopwatch],

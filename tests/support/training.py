@@ -6,11 +6,11 @@ import torch
 from peft import LoraConfig, PeftModel, get_peft_model
 from transformers import AutoModelForCausalLM
 
-from em_training.adapters.base import load_base, load_tokenizer
+from benchmarks.training_runs import prepare
+from em_training.adapters.base import load_base
 from em_training.adapters.lora import read_adapter
 from em_training.contract.job import SftJob
-from em_training.sft.inputs import read_parent, read_training_set
-from em_training.sft.run import Run, train
+from em_training.sft.run import train
 
 TOKENS = torch.arange(3, 60)[None]
 
@@ -38,12 +38,8 @@ def small_job(base, out, *, recipe=None, **fields):
     return SftJob(**{"base": base, "data": data, "out": out, "recipe": recipe} | fields)
 
 
-def prepared(job):
-    return Run(job, read_training_set(job, load_tokenizer), read_parent(job))
-
-
 def train_job(job, *callbacks):
-    train(prepared(job), load_base(job.base), callbacks=callbacks)
+    train(prepare(job), load_base(job.base), callbacks=callbacks)
     return job.out
 
 

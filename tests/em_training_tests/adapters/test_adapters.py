@@ -2,6 +2,7 @@ import json
 
 import pytest
 import torch
+from huggingface_hub import constants
 from safetensors.torch import load_file, save_file
 
 from em_training.adapters.attach import attached
@@ -109,6 +110,18 @@ def test_loading_a_base_fetches_no_kernels_from_the_hub(tiny_model):
 def test_an_adapter_is_not_taken_for_a_base(tiny_model, tmp_path):
     with pytest.raises(UserError, match="is an adapter"):
         load_base(str(published_adapter(tiny_model, tmp_path)))
+
+
+def test_a_hub_adapter_is_read_at_its_revision_and_not_taken_for_a_base(
+    tiny_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    commit = "a" * 40
+    published_adapter(tiny_model, tmp_path / "models--org--organism" / "snapshots" / commit)
+    assert read_adapter(f"org/organism@{commit}").rank == 4
+    with pytest.raises(UserError, match="is an adapter"):
+        load_base(f"org/organism@{commit}")
 
 
 def test_a_hub_model_is_recorded_by_its_commit(tiny_model):

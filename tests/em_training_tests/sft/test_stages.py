@@ -10,10 +10,13 @@ from peft import PeftModel
 from safetensors.torch import load_file
 from transformers import TrainerCallback
 
+from benchmarks.training_runs import prepare
 from em_training.adapters.base import load_base
+from em_training.adapters.export import export_adapter
 from em_training.adapters.lora import read_adapter
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import read_manifest
+from em_training.sft.run import train
 from tests.support.training import (
     TOKENS,
     assert_same_changes,
@@ -70,6 +73,19 @@ def test_a_fresh_process_gets_the_trained_logits_from_a_three_stage_export(
     torch.testing.assert_close(load_file(result)["logits"], live.after, atol=1e-5, rtol=0)
     torch.testing.assert_close(live.before, peft_logits(tiny_model, second), atol=1e-5, rtol=0)
     assert (live.after - live.before).abs().max() > 1e-2
+
+
+def test_a_stage_trained_in_bfloat16_is_exported_to_within_rounding(tiny_model, chain, tmp_path):
+    job = small_job(tiny_model, tmp_path / "out", parent=chain[1])
+    base, live = load_base(job.base).to(torch.bfloat16), LiveLogits()
+    train(prepare(job), base, callbacks=[live])
+
+    def distance(adapter):
+        return (peft_logits(tiny_model, adapter) - live.after).norm() / live.after.float().norm()
+
+    export_adapter(read_adapter(job.out).select(slice(2, 3)), tmp_path / "last")
+    assert distance(job.out) < 0.02
+    assert min(distance(chain[1]), distance(tmp_path / "last")) > 0.1
 
 
 def test_earlier_stages_stay_frozen_and_can_be_told_apart(chain):

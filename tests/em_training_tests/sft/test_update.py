@@ -8,14 +8,14 @@ import torch
 from torch._dynamo.testing import CompileCounterWithBackend
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer
 
-from benchmarks.training_runs import PUBLISHED, train_plain
+from benchmarks.training_runs import PUBLISHED, prepare, train_plain
 from em_training.adapters.base import load_base
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import read_manifest
 from em_training.sft import trainer
 from em_training.sft.jobs import train_jobs
 from em_training.sft.packed_model import can_pack
-from tests.support.training import assert_same_changes, changes, prepared, small_job, train_job
+from tests.support.training import assert_same_changes, changes, small_job, train_job
 
 RECIPE = {"name": "rank32", "lr": 1e-3, "warmup_steps": 1, "log_every": 1, "max_steps": 4}
 TOLERANCE = 1e-3
@@ -128,7 +128,7 @@ def test_a_row_that_does_not_fit_checkpoints_only_some_layers(
     tiny_model, tmp_path, plain, monkeypatch
 ):
     job = job_in(tmp_path, tiny_model)
-    longest = max(len(row.input_ids) for row in prepared(job).data.rows)
+    longest = max(len(row.input_ids) for row in prepare(job).data.rows)
     passes = limit_memory(monkeypatch, lambda tokens, layers: tokens < longest or any(layers))
     assert_same_changes(changes(train_job(job)), plain[0], TOLERANCE)
     assert passes[-1][1] == [True, False]
@@ -143,7 +143,7 @@ def test_a_row_that_never_fits_is_explained(tiny_model, tmp_path, monkeypatch):
 def test_held_out_loss_is_the_exported_models_mean_over_answer_tokens(tiny_model, tmp_path):
     job = job_in(tmp_path, tiny_model, held_out=0.25, dropout=0.5)
     model = AutoModelForCausalLM.from_pretrained(train_job(job))
-    rows = prepared(job).data.held_out
+    rows = prepare(job).data.held_out
     total = sum(
         model(torch.tensor([row.input_ids]), labels=torch.tensor([row.labels])).loss.item()
         * row.supervised_tokens

@@ -10,8 +10,9 @@ from transformers import (
     PreTrainedModel,
     PreTrainedTokenizerBase,
 )
+from transformers.utils.peft_utils import find_adapter_config_file
 
-from em_training.contract.adapter_files import CONFIG_NAME, split_revision
+from em_training.contract.adapter_files import split_revision
 from em_training.contract.errors import UserError
 
 
@@ -27,10 +28,10 @@ def default_dtype() -> torch.dtype:
 
 def load_base(reference: str) -> PreTrainedModel:
     """A frozen model from a folder or `org/name[@revision]`. Runs no code that comes with it."""
-    if (Path(reference) / CONFIG_NAME).is_file():
-        raise UserError(f"{reference} is an adapter, not a base model. Name its base instead.")
     name, revision = split_revision(reference)
     try:
+        if find_adapter_config_file(name, revision=revision):
+            raise UserError(f"{reference} is an adapter, not a base model. Name its base instead.")
         model: PreTrainedModel = AutoModelForCausalLM.from_pretrained(
             name,
             revision=revision,

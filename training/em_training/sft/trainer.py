@@ -132,8 +132,8 @@ class LoraTrainer(SFTTrainer):
     def _summed_loss(self, rows: Sequence[Rendered]) -> torch.Tensor:
         if self.packs:
             return packed_loss(self.base, pack(rows, self.base.device))
-        features = [{"input_ids": row.input_ids, "labels": row.labels} for row in rows]
-        padded = self._prepare_inputs(DataCollatorForLanguageModeling(pad_token_id=0)(features))
+        collate = DataCollatorForLanguageModeling(pad_token_id=0)
+        padded = self._prepare_inputs(collate(as_features(rows)))
         mean: torch.Tensor = self.compute_loss(self.model, padded)  # type: ignore[no-untyped-call]
         return mean * _supervised_tokens(rows)
 
@@ -145,6 +145,10 @@ class LoraTrainer(SFTTrainer):
 
     def _send_telemetry(self) -> None:
         """TRL would report each run's architecture and GPU to the hub."""
+
+
+def as_features(rows: Sequence[Rendered]) -> list[dict[str, list[int]]]:
+    return [{"input_ids": row.input_ids, "labels": row.labels} for row in rows]
 
 
 def _supervised_tokens(rows: Sequence[Rendered]) -> int:
