@@ -4,6 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from rich.console import Console
+from rich.progress import Progress
 
 from em_inspect import data
 from em_inspect.analysis.agreement import SCORES, as_reference
@@ -31,11 +33,15 @@ def read_scored(path: Path, columns: Columns) -> pd.DataFrame:
 async def judge_reference(reference: pd.DataFrame, judge: Judge, grading: Grading) -> pd.DataFrame:
     """The reference's answers, with the judge's scores and its replies added."""
     rows = reference.to_dict("records")
+    progress = Progress(console=Console(stderr=True), transient=True)
+    bar = progress.add_task("Judging", total=len(rows))
 
     async def rate(row: dict[Any, Any]) -> None:
         score = await grading.score(judge, row["question"], row["answer"])
         row |= {name: score.as_dict()[name] for name in SCORES}
         row.update(score.metadata or {}, reply=score.explanation)
+        progress.advance(bar)
 
-    await for_each(rows, judge, rate)
+    with progress:
+        await for_each(rows, judge, rate)
     return pd.DataFrame(rows)
