@@ -1,4 +1,4 @@
-"""One arm of the demo's evals on the CPU, beside a plain task with the `hf` provider as it comes."""
+"""One arm of the demo's evals on the CPU, beside a plain task on the stock `hf` provider."""
 
 import tempfile
 import time
