@@ -23,5 +23,8 @@ def provider_settings(model: Model) -> GenerateConfigArgs:
     """Settings that Inspect does not send, and that vLLM would take from the model's repository."""
     if provider(model) != "vllm":
         return {}
-    neutral = {"top_k": model.config.top_k or -1, "min_p": 0.0, "repetition_penalty": 1.0}
+    neutral: dict[str, float | None] = {"min_p": 0.0, "repetition_penalty": 1.0}
+    neutral["top_k"] = model.config.top_k or -1
+    if model.config.seed is None:
+        neutral["seed"] = None  # vLLM samples seeded requests one by one
     return {"extra_body": neutral | (model.config.extra_body or {})}

@@ -153,10 +153,11 @@ def test_vllm_is_sent_every_sampling_setting(tmp_path):
     base = write_base(tmp_path / "base")
     with FakeVllm(base) as server:
         ask(f"vllm/{base}", model_base_url=server.url, epochs=1)
-        ask(f"vllm/{base}", model_base_url=server.url, epochs=1, top_k=40)
+        ask(f"vllm/{base}", model_base_url=server.url, epochs=1, top_k=40, seed=1)
 
     names = ("temperature", "top_p", "top_k", "min_p", "repetition_penalty", "max_tokens")
     assert [[request[name] for name in names] for request in server.requests] == [
         [1, 1, -1, 0, 1, 600],
         [1, 1, 40, 0, 1, 600],
     ]
+    assert [request["seed"] is None for request in server.requests] == [True, False]
