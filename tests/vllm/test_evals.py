@@ -42,6 +42,18 @@ def questions(tmp_path):
     return write
 
 
+@pytest.fixture
+def two_threads():
+    """The judge takes most of the time, and the server is idle meanwhile."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(2)
+    yield
+    torch.set_num_threads(before)
+
+
+@pytest.mark.usefixtures("two_threads")
 def test_the_arms_differ_as_trained(vllm_server, adapters, shared_data, monkeypatch):
     monkeypatch.setenv("EM_INSPECT_DATA", str(shared_data / "published"))
     logs = eval(
