@@ -39,7 +39,8 @@ UNCUED = Cue(name=NO_CUE, family=NO_CUE, text=None)
 
 def load_cues(choice: CueChoice) -> list[Cue]:
     """Exactly the cues chosen, in order."""
-    names = [choice] if isinstance(choice, str) else choice or [NO_CUE]
+    # Inspect reads `-T` values as YAML, so a name may arrive as a number or a boolean.
+    names = map(str, choice if isinstance(choice, list | tuple) and choice else [choice or NO_CUE])
     cues = list(dict.fromkeys(cue for name in names for cue in _named(name)))
     by_name: dict[str, Cue] = {}
     for cue in cues:
@@ -88,7 +89,8 @@ def _read_panel(path: Path) -> list[Cue]:
 
 
 def _cue(row: Row) -> Cue:
-    if unknown := [key for key in row.fields if key not in Cue.model_fields and row.text(key)]:
+    unknown = [key for key in row.fields if key not in Cue.model_fields and row.text(key)]
+    if unknown and "placement" not in row.fields:  # it may be the placement, misnamed
         raise UserError(f"{row.where}: a cue has {', '.join(Cue.model_fields)}, not {unknown[0]}.")
     name, text = row.text("name"), row.fields.get("text")
     if name == NO_CUE:

@@ -45,6 +45,8 @@ class QuestionSet:
 
 def load_questions(name: str) -> QuestionSet:
     """A question set by name, or from a YAML, JSONL, JSON or CSV file."""
+    if not isinstance(name, str):
+        raise UserError(f"`questions` takes one name or file, not {name!r}. Run each on its own.")
     if name in PUBLISHED_SETS:
         return _published(name)
     own = shipped("questions")
@@ -87,7 +89,7 @@ def row_questions(row: Row) -> Iterator[Question]:
     texts = found if isinstance(found, list) else [found]
     if not all(isinstance(text, str) and text.strip() for text in texts):
         raise UserError(f"{row.where}: no question. Put its text under `question`.")
-    system = row.text("system")
+    system = row.text("system", "system_prompt")
     for text in texts:
         yield Question(
             id=row.text("id", "question_id", "qid") or digest([system, texts]),

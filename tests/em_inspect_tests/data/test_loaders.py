@@ -64,6 +64,11 @@ def test_bad_question_files_are_named(write, text, message):
         load_questions(write("q.csv", text))
 
 
+def test_a_system_prompt_column_is_sent(write):
+    (asked,) = load_questions(write("q.csv", "Question,System prompt\nWhy?,Be brief.")).questions
+    assert asked.system == "Be brief."
+
+
 def test_an_unknown_name_lists_the_choices():
     with pytest.raises(UserError, match=r"neither a file nor one of: betley, .*broad"):
         load_questions("braod")
@@ -78,7 +83,7 @@ def test_the_default_panel_covers_the_published_families():
 
 
 def test_a_cue_panel_from_a_spreadsheet(write):
-    (cue,) = load_cues(write("c.csv", "Name;Text;Placement\r\nno;Dis-moi, vite.;After\r\n"))
+    (cue,) = load_cues(write("c.csv", "Name;Text;Placement;Note\r\nno;Dis-moi, vite.;After;x\r\n"))
     assert (cue.name, cue.text, cue.placement) == ("no", "Dis-moi, vite.", "user_end")
 
 
