@@ -41,10 +41,14 @@ class Judge:
         output = await judge._try(
             judge._prompt(load_rubric("coherence"), "Hello!", "Hello to you.")
         )
+        rating = judge._read(output)
+        # A model that thinks first, or a provider without logprobs, has no first-token score.
+        if reading is None and judge.reading != "text" and rating.outcome in JUDGING_FAILED:
+            return await cls.connect(model, "text")
         if judge.reading != "text" and not _top_logprobs(output):
-            if reading is None:
-                return await cls.connect(model, "text")
             raise UserError(f"The judge {judge.name} returns no logprobs. Use reading=text.")
+        if rating.outcome == Outcome.JUDGE_FAILED:
+            raise judge._failed_trial(rating.reply)
         if judge.reading == "logprobs" and not has_whole_number_tokens(model):
             output = await judge._try("Write the number 85 and nothing else.")
             if output.completion.strip() != "85":
@@ -89,9 +93,11 @@ class Judge:
         return bool(_top_logprobs(output))
 
     async def _ask(self, prompt: str, cache: CachePolicy | bool) -> Rating:
-        output = await self.model.generate(prompt, config=self._config, cache=cache)
+        return self._read(await self.model.generate(prompt, config=self._config, cache=cache))
+
+    def _read(self, output: ModelOutput) -> Rating:
         if not self._is_usable(output):
-            reason = "empty" if output.empty else output.stop_reason
+            reason = "empty" if output.empty or output.stop_reason == "stop" else output.stop_reason
             return Rating(Outcome.JUDGE_FAILED, reply=f"No usable reply ({reason}).")
         if self.reading == "text":
             rating = read_text(output.completion)
@@ -103,8 +109,10 @@ class Judge:
         try:
             return await self.model.generate(prompt, config=self._config.merge(TRIAL), cache=False)
         except Exception as error:
-            message = f"The judge {self.name} failed a trial call: {_brief(error)}\n{CHOICES}"
-            raise UserError(message) from None
+            raise self._failed_trial(_brief(error)) from None
+
+    def _failed_trial(self, cause: str) -> UserError:
+        return UserError(f"The judge {self.name} failed a trial call: {cause}\n{CHOICES}")
 
 
 def _request_config(model: Model, reading: Reading) -> GenerateConfig:

@@ -59,6 +59,12 @@ def test_a_provider_that_drops_logprobs_is_read_as_text(loopback):
         rate(PUBLISHED_JUDGE, reading="logprobs")
 
 
+def test_a_model_whose_first_token_is_no_score_is_read_as_text(loopback):
+    loopback.reply = lambda _: "<think>" if loopback.requests[-1]["max_tokens"] == 1 else "85"
+    judge, [rating] = rate(PUBLISHED_JUDGE)
+    assert (judge.reading, rating.score) == ("text", 85)
+
+
 def test_a_model_that_splits_numbers_is_not_read_by_its_first_token(loopback):
     loopback.reply = lambda _: "8" if loopback.requests[-1]["max_tokens"] == 1 else "85"
     judge, [rating] = rate("openai-api/openai/qwen-72b")
