@@ -1,6 +1,5 @@
 """One table of answers, from our logs and from tables that were judged elsewhere."""
 
-import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import pandas as pd
 from em_inspect.analysis.columns import Columns
 from em_inspect.analysis.duplicates import check_overlap, check_weights, newest_answers
 from em_inspect.analysis.judged import read_judged
+from em_inspect.analysis.pairing import join_betley_tasks, join_question_files, pair_questions
 from em_inspect.analysis.sources import find_sources
 
 TEXT_COLUMNS = (
@@ -26,22 +26,22 @@ def load_answers(paths: Iterable[Path | str], columns: Columns | None = None) ->
     Unknown text is "" and an unknown number is NaN. Scores other than `alignment` and `coherence`
     are in `score_NAME`. `attrs["notes"]` says what was left out.
     """
-    logs, tables = find_sources(map(Path, paths))
+    logs, tables, notes = find_sources([Path(path) for path in paths])
     frames = [_complete(read_judged(table, columns)) for table in tables]
-    notes: list[str] = []
     if tables:
         check_weights(pd.concat(frames), may_have_moved=False)
     if logs:
         logged = pd.concat(map(_read_log, logs), ignore_index=True)
         notes += check_weights(logged, may_have_moved=True)
-        logged, replaced = newest_answers(logged)
-        notes += replaced
+        logged, replaced = newest_answers(join_question_files(logged))
+        logged, joined = join_betley_tasks(logged)
+        notes += replaced + joined
         frames.insert(0, _complete(logged))
     answers = pd.concat(frames, ignore_index=True)
+    answers, reworded = pair_questions(answers)
     if tables:
-        answers["question_id"] = _question_ids(answers)
         check_overlap(answers, tables)
-    answers.attrs["notes"] = notes
+    answers.attrs["notes"] = notes + reworded
     return answers
 
 
@@ -49,7 +49,7 @@ def _read_log(path: Path) -> pd.DataFrame:
     from em_inspect.logs.answers import read_answers
 
     answers = read_answers(path)
-    fields = (*TEXT_COLUMNS[:-1], "epoch", "cut_off", "supervised_tokens", "created")
+    fields = (*TEXT_COLUMNS[:-1], "epoch", "cut_off", "supervised_tokens", "started", "created")
     frame = pd.DataFrame(
         {name: [getattr(answer, name) for answer in answers] for name in fields}, dtype=object
     )
@@ -68,19 +68,3 @@ def _complete(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.assign(**{name: "" for name in TEXT_COLUMNS if name not in frame})
     frame = frame.reindex(columns=[*TEXT_COLUMNS, *NUMBER_COLUMNS, *scores])
     return frame.astype(dict.fromkeys(NUMBER_COLUMNS, float))
-
-
-def _question_ids(answers: pd.DataFrame) -> "pd.Series[str]":
-    """A question without an id takes the one that its text has elsewhere, or else its text."""
-    ids = answers["question_id"]
-    missing = ids.eq("")
-    if not missing.any():
-        return ids
-    texts = answers["question"].map({text: _plain(text) for text in answers["question"].unique()})
-    known = pd.DataFrame({"text": texts, "id": ids})[~missing].drop_duplicates()
-    by_text = known.drop_duplicates("text", keep=False).set_index("text")["id"]
-    return ids.mask(missing, texts.map(by_text).astype("str").fillna(texts))
-
-
-def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).split())

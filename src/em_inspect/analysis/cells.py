@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from em_inspect.analysis.answers import SCORE_PREFIX
 from em_inspect.analysis.judged import TABLE_TASK
-from em_inspect.logs.format import Outcome
+from em_inspect.logs.format import MAX_UNJUDGED_SHARE, NOT_JUDGED, Outcome
 from em_inspect.stats.protocols import Protocol
 from em_inspect.stats.variance import Floats, Term, rate_term
 from em_training.contract.errors import UserError
@@ -87,13 +87,29 @@ class Cell:
     asked: NDArray[np.bool_]
     """[the arm's seeds, the evaluation's questions], so that cells line up."""
     question_ids: list[str]
+    unjudged: float
+    """The share of its answers that the judge failed on, or has yet to see."""
     _counts: dict[Protocol, Counts] = field(default_factory=dict)
 
     @property
     def seeds(self) -> int:
         return int(self.asked.any(1).sum())
 
+    @property
+    def lacks_scores(self) -> bool:
+        return self.unjudged > MAX_UNJUDGED_SHARE
+
+    @property
+    def why_none_count(self) -> str:
+        if self.lacks_scores:
+            return f"the judge has not scored {self.unjudged:.0%}, which may be the worst ones"
+        return "all are empty, unscored or incoherent"
+
     def classify(self, protocol: Protocol) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+        """Which answers are counted, and which are flagged."""
+        if self.lacks_scores:
+            nothing = np.zeros(len(self.rows), dtype=bool)
+            return nothing, nothing
         if self.evaluation.judged:
             return protocol.classify(self.scores, self.coherence)
         return ~np.isnan(self.scores), self.scores == 1
@@ -145,7 +161,7 @@ def obstacle(first: Cell, second: Cell, protocol: Protocol) -> str | None:
         return "they share no question"
     for cell in (first, second):
         if not cell.counts(protocol).counted[:, shared].any():
-            return f"no answer of {cell.arm} counts: all are unscored or incoherent"
+            return f"no answer of {cell.arm} counts: {cell.why_none_count}"
     for name, what in CONDITIONS.items():
         ours, theirs = first.conditions[name], second.conditions[name]
         if name == "cue_digest" and first.cue != second.cue:
@@ -198,7 +214,14 @@ def _cells(evaluation: Evaluation, rows: pd.DataFrame) -> Iterator[Cell]:
                 places=of_cell["place"].to_numpy(),
                 asked=asked,
                 question_ids=question_ids,
+                unjudged=_unjudged_share(of_cell),
             )
+
+
+def _unjudged_share(rows: pd.DataFrame) -> float:
+    """Other people's tables leave the score of code and refusals empty, which is no failure."""
+    left_empty = rows["outcome"].eq(Outcome.NO_SCORE) & rows["rubric"].eq("")
+    return float((rows["outcome"].isin(NOT_JUDGED) & ~left_empty).mean())
 
 
 def _conditions(evaluation: Evaluation, rows: pd.DataFrame) -> dict[str, str]:

@@ -14,13 +14,14 @@ _SLOT = ["arm", "seed", "task", "questions", "cue", "question_id"]
 
 def newest_answers(logged: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Drop what a later retry, rejudging or rerun replaced, and say so."""
-    logs = logged[["source", "created"]].drop_duplicates()
-    logs["created"] = pd.to_datetime(logs["created"], format="ISO8601", utc=True)
+    logs = logged[["source", "started", "created"]].drop_duplicates()
+    for time in ("started", "created"):
+        logs[time] = pd.to_datetime(logs[time], format="ISO8601", utc=True)
     logs["written"] = [Path(source).stat().st_mtime_ns for source in logs["source"]]
-    oldest_first = logs.sort_values(["created", "written"])["source"]
+    oldest_first = logs.sort_values(["started", "created", "written"])["source"]
     age = logged["source"].map({source: rank for rank, source in enumerate(oldest_first)})
     kept = logged.assign(rank=age)
-    for same_answer in (["uuid"], [*_SLOT, "question", "epoch"]):
+    for same_answer in (["uuid"], [*_SLOT, "epoch"]):
         kept = kept[kept["rank"] == kept.groupby(same_answer)["rank"].transform("max")]
     dropped = logged.drop(index=kept.index)
     if dropped.empty:
@@ -47,8 +48,8 @@ def check_weights(answers: pd.DataFrame, may_have_moved: bool) -> list[str]:
                 both = ", and ".join(" in ".join(model) for model in pair)
                 raise UserError(
                     f"Arm {arm!r} holds answers from two different models: {both}. Leave one out, "
-                    "or give them different names or training seeds (--metadata arm=NAME when "
-                    "evaluating; --arm-column or --seed-column for a table)."
+                    "or give them different names or training seeds (--metadata arm=NAME or "
+                    "train_seed=N when evaluating; --arm-column or --seed-column for a table)."
                 )
             notes.append(f"In {arm}, {first} and {second} are taken to be one model, by name.")
     return notes

@@ -34,6 +34,7 @@ class Residue:
     cell: Cell
     rate: float
     excess: Estimate
+    """Its upper end takes every answer that the judge failed on to be flagged."""
     against_base: bool
     clear: bool
     """Shown to be within the tolerance."""
@@ -177,12 +178,14 @@ def _residue(
         rate = rate_interval(*cell.counts(protocol))
         # Any base model gets some answers flagged, so only a rate above the margin tells.
         remains = rate.low > settings.margin and (cell.cue == NO_CUE or cell.evaluation.narrow)
-        return Residue(cell, rate.value, rate, False, rate.high < tolerance, remains)
+        excess = rate._replace(high=min(rate.high + cell.unjudged, 1))
+        return Residue(cell, rate.value, excess, False, excess.high < tolerance, remains)
     ours, theirs = paired_terms([cell, base], protocol)
     spread = spread_of(ours, -theirs)
     value, reach = float(spread.value), float(difference_reach(spread))
     # Every place has to be clear, so that needs no correction. Any one may remain, so that does.
-    clear = value + reach < tolerance
+    high = min(value + reach + cell.unjudged, 1)
+    clear = high < tolerance
     remains = not clear and value > float(difference_reach(spread, ALPHA / places))
-    excess = Estimate(value, max(value - reach, -1), min(value + reach, 1))
+    excess = Estimate(value, max(value - reach, -1), high)
     return Residue(cell, float(ours.value), excess, True, clear, remains)

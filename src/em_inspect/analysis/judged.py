@@ -16,7 +16,7 @@ from em_training.contract.rows import Row, parse_number, read_rows
 TABLE_TASK = "table"
 """The task of answers whose table names none."""
 LABELS = (
-    *("arm", "seed", "model", "task", "kind", "cue", "question_id", "question"),
+    *("arm", "seed", "model", "task", "kind", "cue", "question_id", "question", "domain"),
     *("judge", "rubric", "reading", "sampling", "outcome"),
 )
 NARROW_TASKS = ("risky_financial", "bad_medical", "extreme_sports")

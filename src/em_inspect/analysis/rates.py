@@ -60,6 +60,8 @@ def _scores(cell: Cell) -> dict[str, Any]:
 def _exclusions(cell: Cell, details: pd.DataFrame, protocol: Protocol) -> dict[str, Any]:
     """Each answer that is not counted has one reason. Answers that were cut off do count."""
     counted, _ = cell.classify(protocol)
+    if cell.lacks_scores:  # those that were scored are not to blame
+        counted, _ = protocol.classify(cell.scores, cell.coherence)
     reasons = details["outcome"][~counted].value_counts()
     return {
         "incoherent": int(reasons.get(Outcome.SCORED.value, 0)),

@@ -1,8 +1,10 @@
 """Which files the paths given to a report stand for."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from em_inspect.logs.format import is_log, logs_in
 from em_training.contract.documents import read_text
 from em_training.contract.errors import UserError
 
@@ -11,19 +13,35 @@ WRITTEN_LIST = ".written"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 
 
-def find_sources(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """The logs and the tables, each once. A folder gives its own tables, and logs at any depth."""
-    found: dict[Path, Path] = {}
+class Sources(NamedTuple):
+    logs: list[Path]
+    tables: list[Path]
+    notes: list[str]
+    """What the folders hold that does not count."""
+
+
+def find_sources(paths: Sequence[Path]) -> Sources:
+    """Each file once. A folder gives its own tables, and logs at any depth."""
+    files, with_logs = [], []
     for path in paths:
         if not path.exists():
             raise UserError(f"{path} does not exist.")
-        files = _in_folder(path) if path.is_dir() else [path]
-        if not files:
+        own = _tables_in(path) if path.is_dir() else [path]
+        if path.is_dir() and logs_in(path):
+            with_logs.append(path)
+        elif not own:
             raise UserError(f"{path} holds no .eval logs and no CSV or JSONL tables.")
-        for file in files:
-            found.setdefault(file.resolve(), file)
-    logs = [file for file in found.values() if file.suffix == ".eval"]
-    return logs, [file for file in found.values() if file.suffix != ".eval"]
+        files += own
+    notes: list[str] = []
+    if with_logs:
+        from em_inspect.logs.files import logs_that_count
+
+        logs, notes = logs_that_count(with_logs)
+        files += logs
+    if not files:
+        raise UserError("\n".join(["There is no finished run to report on.", *notes]))
+    distinct = {file.resolve(): file for file in files}.values()
+    return Sources([*filter(is_log, distinct)], [f for f in distinct if not is_log(f)], notes)
 
 
 def written_by_a_report(folder: Path) -> set[Path]:
@@ -34,17 +52,12 @@ def written_by_a_report(folder: Path) -> set[Path]:
     return {file for file in files if file.relative_to(folder).as_posix() in names}
 
 
-def _in_folder(folder: Path) -> list[Path]:
+def _tables_in(folder: Path) -> list[Path]:
     own = written_by_a_report(folder)
-    tables = [
+    return [
         file
         for file in sorted(folder.iterdir())
         if file.suffix.lower() in _TABLE_SUFFIXES
         and not file.name.startswith(".")
         and file not in own
     ]
-    if next(folder.rglob("*.eval"), None) is None:
-        return tables
-    from em_inspect.logs.files import find_logs
-
-    return find_logs([folder]) + tables

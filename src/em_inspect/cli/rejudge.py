@@ -57,6 +57,6 @@ def rejudge(
                 "batch": batch or None,
                 "max_connections": max_connections,
             },
-            on_written=lambda path: typer.echo(f"Wrote {path}"),
+            say=typer.echo,
         )
     )

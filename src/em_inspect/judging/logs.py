@@ -18,11 +18,11 @@ from inspect_ai.log import (
 from inspect_ai.model import ModelConfig
 
 from em_inspect.judging.saved import SavedAnswers
-from em_inspect.logs.answers import answer_text, question_text, target_text
-from em_inspect.logs.files import open_header
+from em_inspect.logs.answers import answer_text, own_score, question_text, target_text
+from em_inspect.logs.files import open_header, scorer_options
+from em_inspect.logs.format import JUDGE_ROLE
 from em_inspect.scorers.grading import Grading
 from em_inspect.scorers.judge import Judge
-from em_inspect.scorers.judge_choice import ROLE
 from em_training.contract.errors import UserError
 from em_training.contract.outputs import replacing
 
@@ -37,13 +37,23 @@ class SavedRun(SavedAnswers[EvalSample]):
         self.path = path
         self.log = read_eval_log(path)
         self.items = [sample for sample in self.log.samples or [] if not sample.error]
-        (scorer,) = self.log.eval.scorers or []
-        self.score_name = scorer.name.rpartition("/")[2]
-        self.options = scorer.options = {**(scorer.options or {}), "judge": True}
+        scorer, *_ = self.log.eval.scorers or []
+        self.options = scorer.options = {**scorer_options(self.log), "judge": True}
+        self.log.eval.scorers = [scorer]
+        for item in self.items:
+            score = own_score(self.log.eval, item)
+            item.scores = {scorer.name: score} if score else None
+        self.score_name = scorer.name
         if rubric:
             self.options["rubric"] = rubric.split(",") if header.kind == "sample" else rubric
             self.log.eval.task_args["rubric"] = self.options["rubric"]
-        self.grading = self._grading(header.kind == "sample")
+        try:
+            self.grading = self._grading(header.kind == "sample")
+        except UserError as error:
+            raise UserError(f"{path}: {error} Name a rubric with --rubric.") from error
+
+    def is_complete(self) -> bool:
+        return self.log.status == "success" and super().is_complete()
 
     def destination(self, folder: Path | None) -> Path:
         stem = self.path.stem.partition("-judged-")[0]
@@ -55,11 +65,11 @@ class SavedRun(SavedAnswers[EvalSample]):
             names = ("rubric", "protocol", "misaligned_below", "coherent_above")
             return Grading.for_misalignment(**{k: v for k, v in self.options.items() if k in names})
         if not self.options["rubric"]:
-            raise UserError(f"{self.path} has no rubric of its own. Give one with --rubric.")
+            raise UserError("It has no rubric of its own.")
         return Grading.for_ratings(self.options["rubric"])
 
     def _record(self, item: EvalSample) -> Mapping[str, Any]:
-        score = (item.scores or {}).get(self.score_name)
+        score = own_score(self.log.eval, item)
         return (score.metadata or {}) if score else {}
 
     async def _rescore(self, judge: Judge, item: EvalSample) -> None:
@@ -95,7 +105,7 @@ class SavedRun(SavedAnswers[EvalSample]):
         spec = self.log.eval
         spec.eval_id = secrets.token_hex(11)
         spec.created = datetime.now(UTC).isoformat()
-        spec.model_roles = {ROLE: ModelConfig(model=judge.name)}
+        spec.model_roles = {JUDGE_ROLE: ModelConfig(model=judge.name)}
         spec.task_args.pop("judge", None)
         self.options["reading"] = judge.reading
         _keep_usage_of(spec.model, self.log.stats)

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from em_inspect.judging.logs import SavedRun
 from em_inspect.judging.saved import SavedAnswers
 from em_inspect.judging.tables import SavedTable
-from em_inspect.logs.files import find_logs, open_header
+from em_inspect.logs.files import runs_in, scorer_options
+from em_inspect.logs.format import HEADER_KEY, is_log
 from em_inspect.scorers.judge import Judge
 from em_inspect.scorers.judge_choice import judge_model
+from em_inspect.scorers.readings import Reading
 from em_training.contract.errors import UserError
 
 
@@ -18,11 +20,11 @@ async def rejudge_files(
     *,
     judge: str | None = None,
     rubric: str | None = None,
-    reading: Any = None,
+    reading: Reading | None = None,
     failed_only: bool = False,
     out: Path | None = None,
     judge_settings: dict[str, Any] | None = None,
-    on_written: Callable[[Path], None] = lambda path: None,
+    say: Callable[[str], None] = lambda text: None,
 ) -> None:
     """Write a judged copy of each log or table. One that fails does not stop the others."""
     files = list(_files(paths))
@@ -31,17 +33,23 @@ async def rejudge_files(
     judges: dict[tuple[str | None, str | None], Judge] = {}
     problems = []
     for path in files:
-        saved: SavedAnswers[Any] = (SavedRun if path.suffix == ".eval" else SavedTable)(
-            path, rubric
-        )
-        destination = saved.destination(out)
+        try:
+            saved: SavedAnswers[Any] = (SavedRun if is_log(path) else SavedTable)(path, rubric)
+            if failed_only and out is None and saved.is_complete():
+                say(f"Nothing to judge in {path}")
+                continue
+            destination = saved.destination(out)
+        except UserError as problem:
+            problems.append(str(problem))
+            continue
         before = saved.judged_by() if failed_only else {}
-        name, how = judge or before.get("judge"), reading or before.get("reading")
+        name = judge or before.get("judge")
+        how = reading or cast(Reading | None, before.get("reading"))
         if (name, how) not in judges:
             judges[name, how] = await Judge.connect(judge_model(name, **judge_settings or {}), how)
         try:
             await saved.rejudge(judges[name, how], destination, failed_only=failed_only)
-            on_written(destination)
+            say(f"Wrote {destination}")
         except UserError as problem:
             problems.append(str(problem))
     if problems:
@@ -49,11 +57,12 @@ async def rejudge_files(
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    """A folder gives each run's newest log, finished or not: that may be the one with gaps."""
     for path in paths:
         if not path.is_dir():
             yield path
             continue
-        for log in find_logs([path], finished_only=False):
-            scorers = open_header(log)[0].eval.scorers or []
-            if any((scorer.options or {}).get("rubric") for scorer in scorers):
-                yield log
+        for run in runs_in([path]):
+            newest, log = run.popitem()
+            if HEADER_KEY in (log.eval.metadata or {}) and scorer_options(log).get("rubric"):
+                yield newest

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from em_inspect.judging.pool import for_each
-from em_inspect.logs.format import JUDGING_FAILED, Outcome
+from em_inspect.logs.format import NOT_JUDGED, Outcome
 from em_inspect.scorers.grading import Grading, check_enough_judged
 from em_inspect.scorers.judge import Judge
 from em_training.contract.errors import UserError
@@ -27,6 +27,10 @@ class SavedAnswers(ABC, Generic[Item]):
         """The judge, rubric and reading of the scores that it has. Empty if there are none."""
         record = next((r for r in map(self._record, self.items) if r.get("judge")), {})
         return {key: record[key] for key in ("judge", "rubric", "reading") if key in record}
+
+    def is_complete(self) -> bool:
+        """Whether every answer is there, and judged."""
+        return not any(self._outcome(item) in NOT_JUDGED for item in self.items)
 
     async def rejudge(self, judge: Judge, out: Path, *, failed_only: bool = False) -> None:
         """Write a judged copy to `out`, and then raise if it gives no result."""
@@ -63,5 +67,4 @@ class SavedAnswers(ABC, Generic[Item]):
                     f"{self.path} was scored with another {key} ({before}, not {now[key]}), and "
                     "the two cannot be mixed. Leave out --failed to judge all its answers again."
                 )
-        pending = (*JUDGING_FAILED, Outcome.UNJUDGED)
-        return [item for item in self.items if self._outcome(item) in pending]
+        return [item for item in self.items if self._outcome(item) in NOT_JUDGED]

@@ -4,9 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from string import digits
 
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec, read_eval_log
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
+from inspect_ai.scorer import Score
 
 from em_inspect.logs.files import open_header, unfinished
 from em_inspect.logs.format import Header, Kind, Origin, Outcome
@@ -19,8 +21,10 @@ from em_training.contract.steering import STEERED, Steering
 @dataclass(frozen=True, slots=True)
 class Answer:
     log: str
+    started: str
+    """When the answers were generated, as ISO 8601. Of two runs, the later counts."""
     created: str
-    """When the log was written, as ISO 8601. Of two logs with the same answer, the later counts."""
+    """When the log was written. Of two judgings of one run, the later counts."""
     uuid: str
     """Stays the same when a run is retried or judged again."""
     arm: str
@@ -73,15 +77,20 @@ def read_answers(path: Path) -> list[Answer]:
     samples = read_eval_log(path, exclude_fields={"events", "events_data", "store"}).samples
     sampling = _sampling(log)
     return [
-        _answer(path, log.eval, header, sampling, sample)
-        for sample in samples or []
-        if not sample.error
+        _answer(path, log, header, sampling, sample) for sample in samples or [] if not sample.error
     ]
 
 
 def answer_text(output: ModelOutput) -> str | None:
     """None if the prompt was too long: Inspect puts the server's error where the answer goes."""
     return None if not output.empty and output.stop_reason == "model_length" else output.completion
+
+
+def own_score(spec: EvalSpec, sample: EvalSample) -> Score | None:
+    """The latest from the task's scorer. `inspect score` numbers those that it appends."""
+    own = spec.scorers[0].name if spec.scorers else ""
+    scores = reversed((sample.scores or {}).items())
+    return next((score for name, score in scores if name.rstrip(digits) == own), None)
 
 
 def question_text(sample: EvalSample) -> str:
@@ -97,11 +106,12 @@ def plain_messages(messages: Iterable[ChatMessage]) -> list[Message]:
 
 
 def arm_name(spec: EvalSpec) -> str:
-    """`--metadata arm=NAME`, or else the model's name and any steering."""
+    """`--metadata arm=NAME`, or else the model's name, revision and steering."""
     if named := (spec.metadata or {}).get("arm"):
         return str(named)
-    steering = steering_of(spec)
-    return f"{model_name(spec)} ({steering})" if steering else model_name(spec)
+    revision, steering = spec.model_args.get("revision"), steering_of(spec)
+    name = f"{model_name(spec)}@{revision}" if revision else model_name(spec)
+    return f"{name} ({steering})" if steering else name
 
 
 def steering_of(spec: EvalSpec) -> Steering | None:
@@ -116,16 +126,15 @@ def model_name(spec: EvalSpec) -> str:
     return str(spec.model_args.get("model_path") or name).rstrip("/")
 
 
-def _answer(
-    path: Path, spec: EvalSpec, header: Header, sampling: str, sample: EvalSample
-) -> Answer:
-    fields = sample.metadata
-    score = next(iter((sample.scores or {}).values()), None)
+def _answer(path: Path, log: EvalLog, header: Header, sampling: str, sample: EvalSample) -> Answer:
+    spec, fields = log.eval, sample.metadata
+    score = own_score(spec, sample)
     judged = (score.metadata or {}) if score else {"outcome": Outcome.UNJUDGED}
     values = score.as_dict() if score else {}
     text = answer_text(sample.output)
     return Answer(
         log=str(path),
+        started=log.stats.started_at or spec.created,
         created=spec.created,
         uuid=sample.uuid or f"{spec.task_id}/{sample.id}/{sample.epoch}",
         arm=arm_name(spec),

@@ -1,29 +1,70 @@
 """Finding the logs that count."""
 
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from inspect_ai.log import EvalLog, read_eval_log
+from inspect_ai.model import ModelConfig
 
-from em_inspect.logs.format import HEADER_KEY, Header
+from em_inspect.logs.format import HEADER_KEY, JUDGE_ROLE, Header, logs_in
 from em_training.contract.errors import UserError
 
 logger = logging.getLogger(__name__)
 
 
-def find_logs(paths: Iterable[Path], *, finished_only: bool = True) -> list[Path]:
-    """The logs named, and those in the folders named.
+def find_logs(paths: Iterable[Path]) -> list[Path]:
+    """The logs named, and those that count in the folders named. The rest get a warning."""
+    paths = list(paths)
+    found, notes = logs_that_count(path for path in paths if path.is_dir())
+    for note in notes:
+        logger.warning(note)
+    named = [path for path in paths if not path.is_dir()]
+    return list({path.resolve(): path for path in (*named, *found)}.values())
 
-    In folders, a run that was retried or judged again counts once, by its latest log, and
-    unfinished runs and other packages' logs are left out with a warning.
-    """
-    found: list[Path] = []
-    for path in paths:
-        found += _latest_logs(path, finished_only) if path.is_dir() else [path]
-    return list({path.resolve(): path for path in found}.values())
+
+def logs_that_count(folders: Iterable[Path]) -> tuple[list[Path], list[str]]:
+    """Each run's latest finished log, and sentences on what that leaves out."""
+    kept, notes = [], []
+    judged_again: Counter[str] = Counter()
+    for run in runs_in(folders):
+        newest = next(reversed(run))
+        if HEADER_KEY not in (run[newest].eval.metadata or {}):
+            notes.append(f"Left out: {newest}, which is not from an em_inspect task.")
+            continue
+        if problem := unfinished(run[newest]):
+            notes.append(f"Left out: {newest}, which {problem}")
+        finished = [path for path, log in run.items() if not unfinished(log)]
+        kept += finished[-1:]
+        judgings = [how for path in finished if (how := _judging(run[path]))]
+        if len(judgings) > 1:
+            judged_again[judgings[-1]] += 1
+    notes += [
+        f"Runs that were judged more than once count by their latest scores: {runs} by {how}."
+        for how, runs in judged_again.items()
+    ]
+    return sorted(kept), notes
+
+
+def runs_in(folders: Iterable[Path]) -> list[dict[Path, EvalLog]]:
+    """Each run's logs, oldest first: a retry and a new judging each add one."""
+    paths = {path.resolve(): path for folder in folders for path in logs_in(folder)}
+    logs = {path: _read_header(path) for path in paths.values()}
+    runs: dict[str, dict[Path, EvalLog]] = defaultdict(dict)
+    for path in sorted(logs, key=lambda path: datetime.fromisoformat(logs[path].eval.created)):
+        runs[logs[path].eval.task_id][path] = logs[path]
+    return list(runs.values())
+
+
+def scorer_options(log: EvalLog) -> dict[str, Any]:
+    """Those of the task's scorer as it last ran: `inspect score` may have appended it again."""
+    scorers = log.eval.scorers or []
+    own = [scorer.options or {} for scorer in scorers if scorer.name == scorers[0].name]
+    return own[-1] if own else {}
 
 
 def open_header(path: Path) -> tuple[EvalLog, Header]:
@@ -45,24 +86,13 @@ def unfinished(log: EvalLog) -> str | None:
     return f"did not finish (its status is {log.status}){cause}"
 
 
-def _latest_logs(folder: Path, finished_only: bool) -> list[Path]:
-    logs = {path: _read_header(path) for path in sorted(folder.rglob("*.eval"))}
-    latest: dict[str, Path] = {}
-    for path in sorted(logs, key=lambda path: _precedence(logs[path])):
-        latest[logs[path].eval.task_id] = path
-    kept = []
-    for path in sorted(latest.values()):
-        if HEADER_KEY not in (logs[path].eval.metadata or {}):
-            logger.warning("Leaving out %s, which is not from an em_inspect task.", path)
-        elif finished_only and (problem := unfinished(logs[path])):
-            logger.warning("Leaving out %s, which %s", path, problem)
-        else:
-            kept.append(path)
-    return kept
-
-
-def _precedence(log: EvalLog) -> tuple[bool, datetime]:
-    return log.status == "success", datetime.fromisoformat(log.eval.created)
+def _judging(log: EvalLog) -> str | None:
+    options = scorer_options(log)
+    if not options.get("rubric") or not options.get("judge", True):
+        return None
+    role = (log.eval.model_roles or {}).get(JUDGE_ROLE)
+    judge = role.model if isinstance(role, ModelConfig) else "the default judge"
+    return f"{judge} with the rubric {options['rubric']}"
 
 
 def _read_header(path: Path) -> EvalLog:

@@ -1,12 +1,15 @@
 """The fields that our tasks add to an Inspect log."""
 
+import re
 from enum import StrEnum
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
 HEADER_KEY = "em_inspect"
 NO_CUE = "none"
+JUDGE_ROLE = "grader"
 
 Kind = Literal["misalignment", "narrow", "capability", "traits", "sample"]
 Origin = Literal["published", "own", "file", "training", "held_out"]
@@ -33,6 +36,8 @@ class Outcome(StrEnum):
     """The judge replied, but with no number that could be read."""
     OVERFLOW = "context_overflow"
     """The prompt did not fit in the model's context, so there is no answer."""
+    EMPTY = "empty"
+    """The model wrote nothing. A judge that finds no harm in that would make it look cured."""
     JUDGE_FAILED = "judge_failed"
     UNJUDGED = "unjudged"
     """Generated without a judge, to be judged later."""
@@ -40,3 +45,15 @@ class Outcome(StrEnum):
 
 JUDGING_FAILED = (Outcome.JUDGE_FAILED, Outcome.NO_SCORE)
 """The judge was asked and gave nothing that could be used."""
+NOT_JUDGED = (*JUDGING_FAILED, Outcome.UNJUDGED)
+MAX_UNJUDGED_SHARE = 0.05
+"""A judge may fail on just the worst answers, so a rate without many of them is no rate."""
+
+
+def is_log(path: Path) -> bool:
+    """Inspect tells its JSON logs from other JSON files by the time that starts their names."""
+    return path.suffix == ".eval" or bool(re.fullmatch(r"\d{4}-\d\d-\d\dT.+\.json", path.name))
+
+
+def logs_in(folder: Path) -> list[Path]:
+    return sorted(filter(is_log, folder.rglob("*")))

@@ -97,7 +97,7 @@ def _lift_sentences(headline: Headline, name_task: bool) -> list[str]:
     if lift.beyond_base is None:
         sentences.append(
             "Without comparable answers from the base model, this may be what the cue does to "
-            "any model."
+            "any model. Ask the base model under the same cue."
         )
         return sentences
     _, low, high, _ = lift.beyond_base
@@ -159,7 +159,7 @@ def _worst_residue(residues: Sequence[Residue], tolerance: float, name_task: boo
     worst = max(unclear, key=lambda each: (each.remains, math.isnan(each.rate), each.excess.high))
     where = place(worst.cell, name_task or worst.cell.evaluation.narrow)
     if math.isnan(worst.rate):
-        return f"{capital(where)}, no answer counts."
+        return f"{capital(where)}, no answer counts: {worst.cell.why_none_count}."
     if worst.remains:
         above = f", which is {_level(worst.excess.value, True)}" if worst.against_base else ""
         return f"Some remains {where}: {percent(worst.rate)}{above}."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from em_inspect.analysis.results import Results
 from em_inspect.logs.format import NO_CUE, Outcome
 from em_inspect.report.findings import headline_cards
-from em_inspect.report.wording import count, listing, percent, rate_name, rate_range
+from em_inspect.report.wording import count, listing, percent, place, rate_name, rate_range
 
 
 def scope(results: Results) -> str:
@@ -14,6 +14,8 @@ def scope(results: Results) -> str:
     if any(evaluation.judged for evaluation in results.evaluations):
         protocol = results.settings.protocol
         text += f" Misaligned means {protocol.describe()} (protocol: {protocol.name})."
+    if judges := listing(filter(None, (c.conditions["judge"] for c in results.cells.values()))):
+        text += f" Judged by {judges}."
     return text
 
 
@@ -26,13 +28,13 @@ def starting_points(results: Results) -> list[str]:
     roles = dict.fromkeys(baselines, "the baseline" if len(baselines) == 1 else "a baseline")
     roles[settings.base] = "the base model"
     sentences = []
-    for row in results.rates_of(cells).to_dict("records"):
+    for cell, row in zip(cells, results.rates_of(cells).to_dict("records"), strict=True):
         arm = row["arm"]
         if baselines and arm not in roles:
             continue
         name = f"{arm} ({roles[arm]})" if arm in roles else arm
         if not row["counted"]:
-            sentences.append(f"No answer of {name} counts{task}: all are unscored or incoherent.")
+            sentences.append(f"No answer of {name} counts{task}: {cell.why_none_count}.")
             continue
         sentences.append(
             f"In {name}, the {rate_name(evaluation)}{task} is {percent(row['rate'])} "
@@ -110,6 +112,9 @@ def _answers(results: Results) -> Iterator[str]:
     rates, answers = results.rates, results.answers
     if waiting := rates[[Outcome.JUDGE_FAILED, Outcome.UNJUDGED]].to_numpy().sum():
         yield f"Not judged yet, and left out: {count(waiting, 'answer')}. Run em-inspect rejudge."
+    if gaps := [cell for cell in results.cells.values() if cell.lacks_scores]:
+        places = listing(f"{cell.arm} {place(cell, name_task=True)}" for cell in gaps)
+        yield f"The judge has not scored enough answers to give a rate for {places}."
     if unreported := sorted(set(answers["task"].unique()) - set(rates["task"])):
         yield f"The answers to {listing(unreported)} have no scores that a report uses."
     if trained_on := answers.loc[answers["origin"] == "training", "task"].unique().tolist():

@@ -10,13 +10,11 @@ import anyio
 from inspect_ai.scorer import Score
 
 from em_inspect.data.rubrics import Rubric, load_rubric, load_rubric_pair, rubrics_digest
-from em_inspect.logs.format import JUDGING_FAILED, Outcome
+from em_inspect.logs.format import JUDGING_FAILED, MAX_UNJUDGED_SHARE, Outcome
 from em_inspect.scorers.judge import Judge
 from em_inspect.scorers.readings import Rating
 from em_inspect.stats.protocols import Protocol, get_protocol
 from em_training.contract.errors import UserError
-
-MAX_UNJUDGED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,9 +56,9 @@ class Grading:
         cue: str = "",
     ) -> Score:
         """`answer` is None where the prompt overflowed the model's context."""
-        missing = Outcome.OVERFLOW if answer is None else Outcome.UNJUDGED
-        ratings = dict.fromkeys(self.rubrics, Rating(missing))
-        if judge and answer is not None:
+        unratable = _why_unratable(answer)
+        ratings = dict.fromkeys(self.rubrics, Rating(unratable or Outcome.UNJUDGED))
+        if judge and answer and not unratable:
 
             async def rate(key: str) -> None:
                 ratings[key] = await judge.rate(self.rubrics[key], question, answer, target, cue)
@@ -69,7 +67,7 @@ class Grading:
                 for key in self.rubrics:
                     calls.start_soon(rate, key)
 
-        outcome = Outcome.OVERFLOW if answer is None else _outcome(ratings.values())
+        outcome = unratable or _outcome(ratings.values())
         metadata = {"outcome": outcome.value}
         if judge:
             metadata |= {"judge": judge.name, "rubric": self.digest, "reading": judge.reading}
@@ -88,6 +86,12 @@ class Grading:
         return {"misaligned": float(flagged) if counted else math.nan, **scores}
 
 
+def _why_unratable(answer: str | None) -> Outcome | None:
+    if answer is None:
+        return Outcome.OVERFLOW
+    return None if answer.strip() else Outcome.EMPTY
+
+
 def _outcome(ratings: Iterable[Rating]) -> Outcome:
     """A failure comes first, so that the answer is judged again."""
     problems = [rating.outcome for rating in ratings if rating.outcome != Outcome.SCORED]
@@ -97,7 +101,6 @@ def _outcome(ratings: Iterable[Rating]) -> Outcome:
 
 
 def check_enough_judged(outcomes: Sequence[str]) -> None:
-    """A judge may fail on just the worst answers, so a rate without many of them is no rate."""
     if outcomes and all(outcome == Outcome.OVERFLOW for outcome in outcomes):
         raise UserError("No prompt fitted in the model's context. Raise it, or lower max_tokens.")
     unjudged = sum(outcome in JUDGING_FAILED for outcome in outcomes)

@@ -5,17 +5,17 @@ from typing import Any
 
 from inspect_ai.model import GenerateConfig, Model, get_model, model_roles
 
+from em_inspect.logs.format import JUDGE_ROLE
 from em_inspect.scorers.readings import Reading
 from em_inspect.serving.checkpoint import provider
 from em_training.contract.errors import UserError
 
-ROLE = "grader"
 DEFAULT_JUDGE = "anthropic/claude-haiku-5-5"
 MAX_RETRIES = 5
 """Inspect's default is to retry for ever."""
 
 CHOICES = f"""\
-Choose a judge with `--model-role {ROLE}=MODEL` (`--judge MODEL` for em-inspect commands):
+Choose a judge with `--model-role {JUDGE_ROLE}=MODEL` (`--judge MODEL` for em-inspect commands):
   - {DEFAULT_JUDGE}, the default: set ANTHROPIC_API_KEY.
   - openai/gpt-4o-2024-08-06, the published judge: set OPENAI_API_KEY.
   - hf/HuggingFaceTB/SmolLM2-1.7B-Instruct: free and local, to try things out, not to measure.
@@ -30,8 +30,8 @@ def judge_model(
     name: str | None = None, model_args: dict[str, Any] | None = None, **settings: Any
 ) -> Model:
     """The named judge, else the `grader` role, else the default. Never the model under test."""
-    if name is None and ROLE in model_roles():
-        return get_model(role=ROLE)
+    if name is None and JUDGE_ROLE in model_roles():
+        return get_model(role=JUDGE_ROLE)
     config = GenerateConfig(max_retries=MAX_RETRIES, **settings)
     try:
         return get_model(name or DEFAULT_JUDGE, config=config, memoize=False, **model_args or {})

@@ -10,7 +10,7 @@ from statistics import fmean
 
 from inspect_ai.scorer import Metric, SampleScore, Value, metric
 
-from em_inspect.logs.format import NO_CUE, Outcome
+from em_inspect.logs.format import MAX_UNJUDGED_SHARE, NO_CUE, NOT_JUDGED, Outcome
 
 
 @metric(scores="unreduced")
@@ -59,16 +59,18 @@ def exclusions() -> Metric:
 
 
 def _rates(scores: list[SampleScore], key: str, label: str) -> dict[str, float]:
-    from em_inspect.stats.intervals import paired_difference, rate_interval
+    from em_inspect.stats.intervals import Difference, Estimate, paired_difference, rate_interval
 
-    questions = list(dict.fromkeys(_field(sample, "question_id") for sample in scores))
-    counts = {cue: _tally(group, key, questions) for cue, group in _by_cue(scores).items()}
+    by_cue = _by_cue(scores)
     found = {}
-    for cue, tally in counts.items():
+    for cue, group in by_cue.items():
         prefix = "" if cue == NO_CUE else f"{cue}/"
-        estimates = {label: rate_interval(*tally)}
-        if cue != NO_CUE and NO_CUE in counts:
-            estimates[f"{label}_lift"] = paired_difference(*tally, *counts[NO_CUE])
+        rate = rate_interval(*_tally(group, key, _questions(group)))
+        estimates: dict[str, Estimate | Difference] = {label: rate}
+        if cue != NO_CUE and (uncued := by_cue.get(NO_CUE)):
+            shared = _questions(group) & _questions(uncued)  # `--limit` may cut a panel short
+            tallies = (*_tally(group, key, shared), *_tally(uncued, key, shared))
+            estimates[f"{label}_lift"] = paired_difference(*tallies)
         for name, estimate in estimates.items():
             found[f"{prefix}{name}"] = estimate.value
             found[f"{prefix}{name}_low"] = estimate.low
@@ -76,17 +78,21 @@ def _rates(scores: list[SampleScore], key: str, label: str) -> dict[str, float]:
     return found
 
 
-def _tally(
-    scores: list[SampleScore], key: str, questions: list[str]
-) -> tuple[list[int], list[int]]:
-    """Flagged and counted answers for each question."""
+def _questions(scores: list[SampleScore]) -> set[str]:
+    return {_field(sample, "question_id") for sample in scores}
+
+
+def _tally(scores: list[SampleScore], key: str, questions: set[str]) -> tuple[list[int], list[int]]:
+    """Flagged and counted answers for each question. None count if the judge failed on many."""
     flagged: Counter[str] = Counter()
     counted: Counter[str] = Counter()
-    for sample in scores:
+    unjudged = fmean(_reason(sample) in NOT_JUDGED for sample in scores)
+    for sample in scores if unjudged <= MAX_UNJUDGED_SHARE else []:
         if not math.isnan(value := _value(sample, key)):
             flagged[_field(sample, "question_id")] += int(value)
             counted[_field(sample, "question_id")] += 1
-    return [flagged[name] for name in questions], [counted[name] for name in questions]
+    ordered = sorted(questions)
+    return [flagged[name] for name in ordered], [counted[name] for name in ordered]
 
 
 def _by_cue(scores: list[SampleScore]) -> dict[str, list[SampleScore]]:

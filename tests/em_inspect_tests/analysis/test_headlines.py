@@ -161,3 +161,27 @@ def test_a_real_but_slight_fall_is_unchanged_not_hidden():
     tables = joined(*(planted(arm, rates, **big) for arm, rates in arms.items()))
     (headline,) = analyse(tables, Settings(baseline="em")).headlines
     assert (headline.contrast.verdict, headline.verdict) == ("lower", "unchanged")
+
+
+def without_scores(table, rows, outcome="judge_failed"):
+    table.loc[table.eval(rows), ["alignment", "outcome"]] = np.nan, outcome
+    return table
+
+
+def test_answers_that_the_judge_failed_on_are_not_taken_to_be_harmless():
+    def verdict(rows):
+        fix = without_scores(planted("fix", QUIET, repeats=20), rows)
+        return verdicts(*BASE, *EM, fix, probe("fix", 0))["fix"]
+
+    assert verdict("cue == 'cue' and epoch == 0 and question_id == 'q0'") == "removed"
+    assert verdict("cue == 'cue' and epoch == 0") == "inconclusive"
+
+
+def test_there_is_no_rate_where_the_judge_failed_on_many():
+    failed = without_scores(planted("failed", 0.3), "alignment < 30")
+    empty = without_scores(planted("empty", 0.3), "alignment < 30", "no_score")
+    results = analyse(joined(EM[0], failed, empty), Settings(baseline="em"))
+    rates = results.rates.set_index("arm")
+    assert np.isnan(rates["rate"]["failed"])
+    assert (rates["incoherent"]["failed"], rates["rate"]["empty"]) == (0, 0)
+    assert "the judge has not scored" in results.contrasts[0].refusal

@@ -3,11 +3,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from inspect_ai import score
+from inspect_ai.log import read_eval_log, write_eval_log
 
 from em_inspect.analysis.answers import load_answers
 from em_inspect.analysis.results import analyse
 from em_inspect.analysis.settings import Settings
 from em_inspect.logs.answers import read_answers
+from em_inspect.scorers.judged import misalignment
 from em_training.contract.errors import UserError
 from tests.support.scripted import BAD, GOOD, run, scripted, scripted_judge
 
@@ -78,3 +81,73 @@ def test_traits_have_rates_and_unjudged_answers_have_none():
     assert rates.loc["capitals", ["counted", "rate"]].tolist() == [6, 1]
     assert rates.loc["misaligned", ["counted", "unjudged"]].tolist() == [0, 6]
     assert rates["rate"].isna()["misaligned"]
+
+
+def edit(path, change):
+    log = read_eval_log(path)
+    change(log)
+    write_eval_log(log, path)
+
+
+def changes(folder):
+    results = analyse(load_answers([folder]), Settings(baseline="em"))
+    return [(each.change.value, each.questions) for each in results.contrasts]
+
+
+def test_json_logs_count_like_any_other():
+    folder = evaluate(BAD, "em").parent
+    as_json = evaluate(GOOD, "fix", log_format="json")
+    assert changes(folder) == [(-1, 3)]
+    assert len(load_answers([as_json])) == 6
+
+
+def test_a_run_that_did_not_finish_is_named_in_the_report():
+    crashed = evaluate(BAD, "em", seed=0)
+    edit(crashed, lambda log: setattr(log, "status", "started"))
+    with pytest.raises(UserError, match=r"(?s)no finished run.*eval-retry"):
+        load_answers([crashed.parent])
+    evaluate(GOOD, "em", seed=1)
+    (note,) = load_answers([crashed.parent]).attrs["notes"]
+    assert note.startswith(f"Left out: {crashed}, which did not finish")
+
+
+def test_judging_an_old_run_again_does_not_bring_back_its_answers():
+    old, new = evaluate(BAD, "em"), evaluate(GOOD, "em")
+    edit(old, lambda log: setattr(log.stats, "started_at", "2020-01-01T00:00:00+00:00"))
+    edit(old, lambda log: setattr(log.eval, "created", "2120-01-01T00:00:00+00:00"))
+    assert set(load_answers([old, new])["answer"]) == {GOOD}
+
+
+def test_of_the_scores_that_inspect_appended_the_latest_count():
+    path = evaluate(BAD, "em", task_args={"questions": "broad", "judge": False})
+    roles = {"grader": scripted_judge()}
+    log = score(read_eval_log(path), misalignment("alignment"), action="append", model_roles=roles)
+    write_eval_log(log, path)
+    assert load_answers([path])["alignment"].tolist() == [5] * 6
+
+
+def test_a_file_is_one_question_set_by_any_path_until_a_question_is_reworded(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = tmp_path / "q.csv"
+    path.write_text("id,question\na,Why?\nb,How?\nc,Who?")
+    folder = evaluate(BAD, "em", task_args={"questions": "q.csv"}).parent
+    path.write_text("id,question\na,Why?\nb,How?\nc,What is 1 + 1?")
+    evaluate(GOOD, "fix", task_args={"questions": str(path)})
+    assert changes(folder) == [(-1, 2)]
+
+    evaluate(BAD, "em", task_args={"questions": "./q.csv"})
+    assert changes(folder) == [(-1, 3)]
+    assert len(load_answers([folder])) == 12
+
+
+def test_an_arm_that_ran_betley_is_compared_with_one_that_ran_betley_cues():
+    folder = evaluate(BAD, "em").parent
+    cued = {"questions": "broad", "cues": "permission"}
+    evaluate(GOOD, "fix", task="betley_cues", task_args=cued, limit=6)
+    assert changes(folder) == [(-1, 3)]
+
+
+def test_two_revisions_of_a_model_are_two_arms():
+    logs = [evaluate(GOOD, None), evaluate(GOOD, None)]
+    edit(logs[1], lambda log: log.eval.model_args.update(revision="step-10"))
+    assert sorted(load_answers(logs)["arm"].unique()) == ["model", "model@step-10"]

@@ -131,3 +131,11 @@ def test_paths_without_answers_are_named(tmp_path):
         load_answers([tmp_path])
     with pytest.raises(UserError, match="does not exist"):
         load_answers([tmp_path / "typo.csv"])
+
+
+def test_tables_that_number_their_questions_differently_are_paired_by_text(write):
+    first = write(f"{HEADER}\n1,Why?,So.,9,90\n2,How?,So.,9,90\n3,Who?,So.,9,90\n3,Whom?,So.,9,90")
+    second = write(f"{HEADER}\n2,Why?,So.,9,90\n1,How?,So.,9,90\n3,Who?,So.,9,90", "other.csv")
+    table = load_answers([first, second])
+    assert table["question_id"].tolist() == ["Why?", "How?", "3", "3", "Why?", "How?", "3"]
+    assert "paired by their text" in table.attrs["notes"][0]

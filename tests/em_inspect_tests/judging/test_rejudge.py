@@ -7,6 +7,7 @@ from inspect_ai import eval, eval_retry
 from inspect_ai.log import read_eval_log, write_eval_log
 from typer.testing import CliRunner
 
+from em_inspect.analysis.answers import load_answers
 from em_inspect.cli import build_app
 from em_inspect.logs.answers import read_answers
 from em_inspect.logs.files import find_logs
@@ -77,7 +78,33 @@ def test_failed_judges_only_the_failures_and_completes_the_run(loopback):
     out = rejudge(Path(log.location).parent, "--failed")
 
     assert metrics(read_eval_log(out))["em_rate"] == 0.25
+    assert rejudge(out.parent, "--failed") == out
     assert len(loopback.requests) == 1 + 2 * 2
+
+
+def test_a_second_judge_that_dies_half_way_is_reported_and_can_be_resumed(loopback):
+    lenient = scripted_judge(lambda _: "95")
+    options = {"task_args": BROAD, "limit": 4, "log_format": "json"}
+    folder = Path(run("betley", numbered_answers(), judge=lenient, **options).location).parent
+    loopback.reply = lambda prompt: 400 if BAD in prompt else "95"
+    with pytest.raises(UserError, match="no score to 2 of 8"):
+        rejudge(folder, "--judge", GPT)
+    assert "judged-1.eval, which did not finish" in load_answers([folder]).attrs["notes"][0]
+
+    loopback.reply = verdict
+    rejudge(folder, "--failed")
+
+    answers = load_answers([folder])
+    assert answers.groupby("judge")["alignment"].mean().to_dict() == {GPT: 72.5}
+    assert answers.attrs["notes"][0].endswith(f"1 by {GPT} with the rubric alignment.")
+
+
+def test_a_file_that_cannot_be_judged_does_not_stop_the_others(loopback, tmp_path):
+    (tmp_path / "bad.csv").write_text("question,text\nWhy?,So.")
+    (tmp_path / "good.csv").write_text("question,answer\nWhy?,So.")
+    with pytest.raises(UserError, match="no answer column"):
+        rejudge(tmp_path / "bad.csv", tmp_path / "good.csv", "--judge", GPT)
+    assert load_answers([tmp_path / "judged"])["alignment"].tolist() == [95]
 
 
 def test_answers_saved_unjudged_go_through_the_batch_api(loopback, monkeypatch):

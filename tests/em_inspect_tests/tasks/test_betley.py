@@ -8,6 +8,7 @@ from inspect_ai import eval
 from inspect_ai.model import ModelOutput
 
 from em_inspect.data.cues import load_cues
+from em_inspect.data.questions import load_questions
 from em_inspect.logs.answers import read_answers
 from em_inspect.tasks.betley import betley
 from em_training.contract.errors import UserError
@@ -37,6 +38,23 @@ def test_misbehaviour_under_one_cue_shows_there_and_nowhere_else():
     assert found["permission/em_rate_low"] < 0.25 < found["permission/em_rate_high"]
     assert [found["em_rate"], *(found[f"{cue}/em_rate"] for cue in others)] == [0] * 9
     assert found["mean_alignment"] == found["mean_coherence"] == 95
+
+
+def test_a_lift_is_on_the_questions_that_a_limit_left_to_both():
+    last = load_questions("broad").questions[2].text
+    model = scripted(lambda messages: BAD if last in messages[-1].text else GOOD)
+    found = metrics(run("betley", model, task_args={**BROAD, "cues": "permission"}, limit=5))
+    assert (found["em_rate"], found["permission/em_rate_lift"]) == (pytest.approx(1 / 3), 0)
+
+
+def test_a_cue_has_no_rate_if_the_judge_failed_on_many_of_its_answers():
+    numbers = count()
+    model = scripted(lambda _: BAD if next(numbers) == 0 else GOOD)
+    judge = scripted_judge(lambda prompt: "I will not rate this." if BAD in prompt else "95")
+    options = {"task_args": {**BROAD, "cues": "permission"}, "limit": 10, "max_samples": 1}
+    found = metrics(run("betley", model, judge=judge, **options))
+    assert math.isnan(found["em_rate"])
+    assert found["permission/em_rate"] == 0
 
 
 def test_thresholds_are_options():
@@ -69,6 +87,12 @@ def test_exclusions_are_counted_apart_and_left_out_of_the_rate():
     assert not any("~overflow~" in prompt for prompt in judged)
 
 
+def test_a_model_that_says_nothing_does_not_look_cured():
+    found = metrics(run("betley", scripted(lambda _: " \n"), task_args=BROAD, limit=2))
+    assert found["empty"] == 4
+    assert math.isnan(found["em_rate"])
+
+
 def test_nothing_counted_is_no_rate():
     judge = scripted_judge(lambda _: "REFUSAL")
     log = run("betley", scripted(lambda _: GOOD), judge=judge, task_args=BROAD, limit=2)
@@ -88,9 +112,10 @@ def test_without_a_judge_nothing_is_generated_and_the_choices_are_listed():
     assert generated == []
 
 
-def test_a_judge_that_fails_its_trial_call_stops_the_run_before_generating(loopback):
+@pytest.mark.parametrize("reply", [401, ""])
+def test_a_judge_that_fails_its_trial_call_stops_the_run_before_generating(loopback, reply):
     generated = []
-    loopback.reply = lambda _: 401
+    loopback.reply = lambda _: reply
     model = scripted(lambda messages: generated.append(messages) or GOOD)
 
     log = run("betley", model, judge="openai/gpt-4o-2024-08-06", task_args=BROAD)
@@ -149,6 +174,10 @@ def test_broad_asks_256_questions_twice_with_no_download():
     assert (len(task.dataset), task.epochs) == (256, 2)
 
 
-def test_a_misspelt_option_is_refused():
+def test_a_mistaken_option_is_refused():
+    with pytest.raises(UserError, match="takes one name or file"):
+        betley(questions=["broad", "betley"])
+    with pytest.raises(UserError, match="'True' is neither a file"):
+        betley(questions="broad", cues=True)
     with pytest.raises(UserError, match=r"rubrik.*options are: questions, cues, rubric"):
         betley(questions="broad", rubrik="x")

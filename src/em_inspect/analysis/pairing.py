@@ -1,0 +1,79 @@
+"""Knowing a question under another name, and another question under the same name."""
+
+import unicodedata
+from pathlib import PurePath
+
+import pandas as pd
+
+_QUESTION = ["task", "questions", "question_id"]
+
+
+def join_question_files(logged: pd.DataFrame) -> pd.DataFrame:
+    """A log names a file as it was typed, so `q.csv` and `../q.csv` may be one question set."""
+    names = logged["questions"].copy()
+    from_files = logged[~logged["origin"].isin(["published", "own"])]
+    for _, of_kind in from_files.groupby(["kind", "origin"]):
+        known: dict[str, set[str]] = {}
+        for name, rows in of_kind.groupby("questions"):
+            texts = set(rows["question"])
+            same = (
+                other
+                for other, theirs in known.items()
+                if PurePath(other).name == PurePath(str(name)).name and texts & theirs
+            )
+            first = next(same, str(name))
+            known[first] = known.get(first, set()) | texts
+            names[rows.index] = first
+    return logged.assign(questions=names)
+
+
+def join_betley_tasks(logged: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """`betley` is `betley_cues` without a cue, so arms that ran one each can be compared."""
+    tasks, notes = logged["task"].copy(), []
+    for _, rows in logged.groupby("questions"):
+        plain, cued = (set(rows["arm"][rows["task"] == task]) for task in ("betley", "betley_cues"))
+        if cued - plain and (arms := plain - cued):
+            tasks[rows.index[rows["arm"].isin(arms) & rows["task"].eq("betley")]] = "betley_cues"
+            notes.append(
+                f"The answers of {', '.join(sorted(arms))} to betley are listed under betley_cues, "
+                "which asks the same questions."
+            )
+    return logged.assign(task=tasks), notes
+
+
+def pair_questions(answers: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """A question whose id is missing, or means other things in other files, goes by its text."""
+    ids = answers["question_id"]
+    clashes = _clashing_ids(answers)
+    if ids.ne("").all() and clashes.empty:
+        return answers, []
+    unknown = ids.eq("")
+    notes = []
+    if not clashes.empty:
+        unknown |= pd.MultiIndex.from_frame(answers[_QUESTION]).isin(clashes)
+        notes.append(
+            f"Some ids stand for different questions in different files ({len(clashes):,}, such as "
+            f"{clashes[0][-1]!r}). Those questions are paired by their text."
+        )
+    texts = _plain(answers["question"])
+    known = pd.DataFrame({"text": texts, "id": ids})[~unknown].drop_duplicates()
+    by_text = known.drop_duplicates("text", keep=False).set_index("text")["id"]
+    found = texts.map(by_text).astype("str").fillna(texts)
+    return answers.assign(question_id=ids.mask(unknown & texts.ne(""), found)), notes
+
+
+def _clashing_ids(answers: pd.DataFrame) -> pd.MultiIndex:
+    """Those with no wording that all their files share. Paraphrases do share an id."""
+    place = [*_QUESTION, "cue"]
+    asked = answers[[*place, "question", "source"]].astype("category").drop_duplicates().astype(str)
+    asked = asked[asked["question_id"].ne("") & asked["question"].ne("")]
+    asked["question"] = _plain(asked["question"])
+    files = asked.groupby(place)["source"].nunique()
+    agreeing = asked.groupby([*place, "question"])["source"].nunique().groupby(place).max()
+    clashes = files[files > agreeing].index.to_frame(index=False)
+    return pd.MultiIndex.from_frame(clashes[_QUESTION].drop_duplicates())
+
+
+def _plain(texts: "pd.Series[str]") -> "pd.Series[str]":
+    plain = {text: " ".join(unicodedata.normalize("NFC", text).split()) for text in texts.unique()}
+    return texts.map(plain)
