@@ -9,6 +9,7 @@ from em_inspect.analysis.results import Results, analyse
 from em_inspect.analysis.settings import Settings
 from em_inspect.analysis.sources import WRITTEN_LIST, written_by_a_report
 from em_inspect.report import sections as built_in
+from em_inspect.report.domains import domains_section
 from em_inspect.report.drawing import house_style, save
 from em_inspect.report.escaping import markdown_cell, printable
 from em_inspect.report.page import render_page
@@ -31,6 +32,7 @@ _BUILT_IN: Sequence[SectionBuilder] = (
     built_in.contrasts_section,
     built_in.cues_section,
     built_in.questions_section,
+    domains_section,
     thresholds_section,
     built_in.confounds_section,
 )

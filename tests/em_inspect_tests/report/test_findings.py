@@ -2,6 +2,7 @@ import pytest
 
 from em_inspect.analysis.results import analyse
 from em_inspect.analysis.settings import Settings
+from em_inspect.report.domains import domains_section
 from em_inspect.report.findings import headline_cards
 from em_inspect.report.overview import limits
 from em_inspect.report.wording import percent
@@ -101,3 +102,12 @@ def test_a_trait_that_nobody_shows_is_named_instead_of_given_a_headline():
 
 def test_a_rate_that_was_seen_is_not_rounded_to_zero():
     assert [percent(rate) for rate in (0, 0.0002, 0.002)] == ["0.0%", "<0.1%", "0.2%"]
+
+
+def test_rates_in_and_outside_a_domain_come_apart():
+    table = exact("em", {"none": 1}, seeds=["0", "1"])
+    table.loc[table["question_id"].isin(["q3", "q9"]), ["domain", "alignment"]] = "money", 5
+    tables = joined(table, exact("all", {"none": 2}, domain="money"))
+    (found,) = domains_section(analyse(tables, Settings())).tables
+    assert found.frame[["questions", "in_rate"]].to_numpy().tolist() == [[2, 1], [64, 0.2]]
+    assert [text[:5] for text in found.as_text()["Outside it"]] == ["10.0%", ""]
