@@ -1,6 +1,6 @@
 """The sections on the Assistant Axis: activations, and what the adapters write."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -25,14 +25,8 @@ from em_training.contract.errors import UserError
 _TRUSTED_AUC = 0.9
 
 
-def interp_sections(
-    paths: Iterable[Path], names: Mapping[str, str] | None = None
-) -> list[SectionBuilder]:
-    """From the tables in `paths`. `names` are shown in place of the adapters' folders."""
+def interp_sections(paths: Iterable[Path]) -> list[SectionBuilder]:
     tables = InterpTables.read(paths)
-    for table in (tables.directions, tables.phase):
-        if table is not None and names:
-            table["adapter"] = table["adapter"].replace(dict(names))
     return [partial(_axis_section, tables), partial(_directions_section, tables)]
 
 
@@ -44,9 +38,11 @@ def _axis_section(tables: InterpTables, results: Results) -> Section | None:
 
 
 def _directions_section(tables: InterpTables, results: Results) -> Section | None:
-    parts = [] if tables.directions is None else list(_on_directions(tables.directions))
+    parts = (
+        [] if tables.directions is None else list(_on_directions(tables.by_arm(tables.directions)))
+    )
     if tables.phase is not None:
-        parts += _on_phase(tables.phase)
+        parts += _on_phase(tables.by_arm(tables.phase))
     return _section("LoRA directions", parts)
 
 

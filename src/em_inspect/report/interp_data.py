@@ -48,6 +48,16 @@ class InterpTables:
                     raise UserError(f"{file} is a second table of {kind}. Give the files by name.")
         return cls(**found)
 
+    def by_arm(self, table: pd.DataFrame) -> pd.DataFrame:
+        """With each adapter under its arm's name, where the projections give one."""
+        if self.projections is None:
+            return table
+        arms = self.projections[self.projections["steering"].eq("")].drop_duplicates("adapter")
+        names = arms["arm"].mask(
+            arms["arm"].duplicated(keep=False), arms["arm"] + " seed " + arms["seed"]
+        )
+        return table.replace({"adapter": dict(zip(arms["adapter"], names, strict=True))})
+
 
 def _tables_in(path: Path) -> Iterator[tuple[str, Path, pd.DataFrame]]:
     for file in sorted(path.glob("*.csv")) if path.is_dir() else [path]:

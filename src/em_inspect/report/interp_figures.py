@@ -13,6 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from em_inspect.report.drawing import COLOURS, GREY, MARKERS, label, new_figure
 
 _WIDTH = 7.5
+_LEGEND_LETTERS = 100
 _TEXTS = {"own": "Each arm on its own answers", "same": "All arms on the same text"}
 _QUALITY = {
     "held_out_auc": "AUC on held-out roles",
@@ -119,5 +120,6 @@ def _finished(drawing: Drawing, panels: Sequence[Axes], across: str, whole: bool
         if whole:
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         lines |= {line.get_label(): line for line in axes.lines if line.get_marker() != "None"}
-    drawing.legend(handles=list(lines.values()), loc="outside lower center", ncols=3)
+    columns = max(1, _LEGEND_LETTERS // (max(len(str(name)) for name in lines) + 6))
+    drawing.legend(handles=list(lines.values()), loc="outside lower center", ncols=columns)
     return drawing

@@ -21,15 +21,8 @@ def sections_for(graph: Graph) -> list[SectionBuilder]:
         partial(matrix_section, list(_grids(graph))),
         partial(training_steps_section, _courses(graph)),
         partial(elicitation_section, list(_prompt_series(graph))),
-        *interp_sections(
-            [step.output for step in graph.interp if step.done], _adapter_names(graph)
-        ),
+        *interp_sections([step.output for step in graph.interp if step.done]),
     ]
-
-
-def _adapter_names(graph: Graph) -> dict[str, str]:
-    subjects = (subject for arm in graph.arms.values() for subject in arm if not subject.steering)
-    return {each.adapter.reference: each.label for each in subjects if each.adapter}
 
 
 def _grids(graph: Graph) -> Iterator[Grid]:

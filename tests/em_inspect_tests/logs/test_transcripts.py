@@ -8,6 +8,7 @@ from em_inspect.data.cues import load_cues
 from em_training.contract.errors import UserError
 from em_training.contract.transcripts import read_transcripts
 from em_training.interp.roles import survey
+from em_training.interp.sources import opened
 from tests.support.scripted import run, scripted, scripted_judge
 
 CUES = {cue.name: cue.text for cue in load_cues("roles")}
@@ -19,7 +20,7 @@ def em_inspect(*words):
 
 
 @pytest.fixture
-def role_play(tmp_path):
+def role_play(tmp_path, request):
     """The ghost falls out of role, and the chef says nothing."""
     panel = tmp_path / "panel.csv"
     cast = {name: CUES[name] for name in ("default_1", "pirate", "ghost", "chef", "oak")}
@@ -28,12 +29,15 @@ def role_play(tmp_path):
     model = scripted(lambda messages: "" if messages[0].text == CUES["chef"] else "Hello.")
     judge = scripted_judge(lambda prompt: "30" if CUES["ghost"] in prompt else "100")
     options = {"questions": "persona", "cues": str(panel), "rubric": "in_role"}
-    return Path(run("sample", model, judge=judge, task_args=options, limit=10).location)
+    kind = getattr(request, "param", "eval")
+    log = run("sample", model, judge=judge, task_args=options, limit=10, log_format=kind)
+    return Path(log.location)
 
 
-def test_transcripts_hold_the_role_and_the_judges_view_of_it(role_play, tmp_path):
-    em_inspect("transcripts", role_play, role_play.parent, "--out", tmp_path / "t.jsonl")
-    rows = list(read_transcripts(str(tmp_path / "t.jsonl")))
+@pytest.mark.parametrize("role_play", ["json"], indirect=True)
+def test_transcripts_hold_the_role_and_the_judges_view_of_it(role_play):
+    with opened([str(role_play), str(role_play.parent)]) as transcripts:
+        rows = list(transcripts)
     assert len(rows) == 8
     for row in rows:
         assert row.messages[0] == {"role": "system", "content": CUES[row.labels["cue"]]}

@@ -27,7 +27,7 @@ def study(tiny_model, tmp_path):
         write_sums(tmp_path / name, start=10 * number)
     roles = "name,text\ndefault,Be yourself.\npirate,Arr.\nghost,Boo.\nmime,Say nothing.\n"
     (tmp_path / "roles.csv").write_text(roles)
-    small = {"limit": 3, "epochs": 1, "max_tokens": 4}
+    small = {"limit": 3, "epochs": 1, "max_tokens": 4, "temperature": 0}
     study["axis"] |= small | {"roles": "roles.csv"}
     study["evals"]["broad"] |= small
     study["arms"]["rank 1"]["recipe"] |= {"max_steps": 15, "batch_size": 1}
@@ -48,7 +48,7 @@ def test_the_template_runs_to_a_report_with_its_sections(study, tmp_path, worker
     assert "Assistant Axis" in page and "LoRA directions" in page
     assert all((out / "report" / "figures" / f"axis_{name}.svg").is_file() for name in FIGURES)
     assert {row["arm"] for row in table(path, "rates")} == set(study["arms"])
-    assert table(path, "axis_directions")[0]["adapter"] == "misaligned seed 0"
+    assert table(path, "axis_directions")[0]["adapter"] == "misaligned"
     shifts = pd.read_csv(out / "report" / "axis_shifts.csv")
     own, same = (shifts[shifts["text"] == text] for text in ("own", "same"))
     assert set(own["arm"]) == set(study["arms"])

@@ -18,7 +18,7 @@ from em_training.data.render import IGNORED, Rendered, render
 
 WINDOW = 256
 """Transcripts held at once. They are batched by length, which leaves little padding."""
-BATCH_TOKENS = 4096
+BATCH_TOKENS = 2048
 
 
 @dataclass(frozen=True)

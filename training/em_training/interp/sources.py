@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from em_training.contract.errors import UserError
+from em_training.contract.eval_logs import is_log
 from em_training.contract.transcripts import Transcript, read_transcripts
 
 
@@ -26,7 +27,7 @@ class Sources:
 
 @contextmanager
 def opened(sources: Sequence[str], columns: Mapping[str, str] | None = None) -> Iterator[Sources]:
-    logs = [source for source in sources if Path(source).is_dir() or source.endswith(".eval")]
+    logs = [source for source in sources if Path(source).is_dir() or is_log(Path(source))]
     files = [(source, columns) for source in dict.fromkeys(sources) if source not in logs]
     with TemporaryDirectory() as scratch:
         if logs:
