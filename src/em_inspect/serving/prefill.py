@@ -31,7 +31,7 @@ def prefill(network: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor)
     by_length = sorted(range(len(prompts)), key=lambda row: len(prompts[row]))
     for _, similar in groupby(by_length, key=lambda row: len(prompts[row]) // LENGTH_STEP):
         group = list(similar)
-        past = [] if opening is None else opening.expand(-1, -1, len(group), -1, -1, -1)
+        past: Any = [] if opening is None else opening.expand(-1, -1, len(group), -1, -1, -1)
         states = _read(network, [prompts[row][shared:] for row in group], _cache(past))
         for place, row in enumerate(group):
             length = len(prompts[row])
