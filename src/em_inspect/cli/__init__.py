@@ -1,22 +1,17 @@
-"""The command line. Each module here has an `app`, and imports heavy libraries only when run."""
-
-import importlib
-import pkgutil
+"""`em-inspect`. Its commands import heavy libraries only when they run."""
 
 import typer
 from dotenv import find_dotenv, load_dotenv
 
+from em_inspect.cli import calibrate, export, fetch, rejudge, report, serve, study, transcripts
 from em_inspect.garbage import collect_rarely
-from em_training.contract.command import run_app
+from em_training.contract.command import join_apps, run_app
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            app.add_typer(importlib.import_module(f"{__name__}.{module.name}").app)
-    return app
+    modules = (study, report, serve, rejudge, calibrate, export, transcripts, fetch)
+    about = "Emergent misalignment experiments. To run one task: inspect eval em_inspect/betley"
+    return join_apps(about, (module.app for module in modules))
 
 
 def main() -> None:

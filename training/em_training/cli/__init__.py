@@ -1,20 +1,15 @@
-"""The command line. Each module here has an `app`, and imports heavy libraries only when run."""
-
-import importlib
-import pkgutil
+"""`em-train`. Its commands import heavy libraries only when they run."""
 
 import typer
 
-from em_training.contract.command import run_app
+from em_training.cli import axis, data, directions, preview, project, sft
+from em_training.contract.command import join_apps, run_app
 
 
 def build_app() -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-    app.callback()(lambda: None)
-    for module in pkgutil.iter_modules(__path__):
-        if not module.name.startswith("_"):
-            app.add_typer(importlib.import_module(f"{__name__}.{module.name}").app)
-    return app
+    modules = (data, preview, sft, axis, project, directions)
+    about = "Build training sets, train LoRA adapters, and look inside them."
+    return join_apps(about, (module.app for module in modules))
 
 
 def main() -> None:

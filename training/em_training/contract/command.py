@@ -2,10 +2,20 @@
 
 import os
 import sys
+from collections.abc import Iterable
 
 import typer
 
 from em_training.contract.errors import UserError
+
+
+def join_apps(about: str, parts: Iterable[typer.Typer]) -> typer.Typer:
+    app = typer.Typer(
+        help=about, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for part in parts:
+        app.add_typer(part)
+    return app
 
 
 def run_app(app: typer.Typer) -> None:
