@@ -6,7 +6,6 @@ from typing import Any
 
 from inspect_ai.model import Model, ModelName
 
-from em_inspect.serving.inspect_vllm import is_location, served_adapter
 from em_training.contract.adapter_files import CONFIG_NAME, adapter_digest, locate_adapter
 from em_training.contract.manifest import Manifest, read_manifest
 from em_training.contract.steering import STEERED, steered_weights
@@ -47,6 +46,8 @@ def describe(model: Model) -> Checkpoint:
         folder = Path(model.model_args.get("model_path") or model.name)
         return Checkpoint(folder if (folder / CONFIG_NAME).is_file() else None)
     if provider(model) == "vllm" and (adapter := full_name(model).partition(":")[2]):
+        from em_inspect.serving.inspect_vllm import is_location, served_adapter
+
         return Checkpoint(
             locate_adapter(adapter) if is_location(adapter) else served_adapter(model)
         )

@@ -4,7 +4,6 @@ from inspect_ai.model import GenerateConfigArgs, Model, ModelInfo, set_model_inf
 
 from em_inspect.serving.checkpoint import provider
 from em_inspect.serving.hf import prepare_hf
-from em_inspect.serving.inspect_vllm import prepare_vllm
 from em_training.contract.steering import STEERED
 
 
@@ -16,6 +15,8 @@ async def prepare(model: Model, *, judging: bool = False) -> None:
     if provider(model) == "hf":
         prepare_hf(model, judging=judging)
     elif provider(model) == "vllm":
+        from em_inspect.serving.inspect_vllm import prepare_vllm  # imports NumPy
+
         await prepare_vllm(model)
 
 

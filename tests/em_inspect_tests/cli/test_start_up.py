@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-HEAVY = {"matplotlib", "pandas", "pooch", "pyarrow", "scipy", "torch", "transformers"}
+HEAVY = {"matplotlib", "numpy", "pandas", "pooch", "pyarrow", "scipy", "torch", "transformers"}
 
 
 def imported_by(code):
@@ -18,4 +18,4 @@ def test_the_plugin_adds_no_heavy_library_to_inspect():
 @pytest.mark.parametrize("package", ["em_inspect", "em_training"])
 def test_help_needs_no_heavy_library(package):
     modules = imported_by(f"from {package}.cli import build_app; build_app()")
-    assert not modules & {*HEAVY, "inspect_ai", "numpy"}
+    assert not modules & {*HEAVY, "inspect_ai"}
