@@ -35,7 +35,7 @@ def load_answers(paths: Iterable[Path | str], columns: Columns | None = None) ->
         notes += check_weights(logged, may_have_moved=True)
         logged, replaced = newest_answers(join_question_files(logged))
         logged, joined = join_betley_tasks(logged)
-        notes += replaced + joined
+        notes += replaced + joined + _failures(logged)
         frames.insert(0, _complete(logged))
     answers = pd.concat(frames, ignore_index=True)
     answers, reworded = pair_questions(answers)
@@ -61,6 +61,16 @@ def _read_log(path: Path) -> pd.DataFrame:
     )
     frame = frame.astype(texts).fillna(dict.fromkeys(texts, ""))
     return frame.join(scores).assign(source=str(path))
+
+
+def _failures(logged: pd.DataFrame) -> list[str]:
+    from em_inspect.logs.files import failed_samples
+
+    return [
+        f"{source} lacks {failed:,} of its answers, because generating them failed."
+        for source in logged["source"].unique()
+        if (failed := failed_samples(Path(source)))
+    ]
 
 
 def _complete(frame: pd.DataFrame) -> pd.DataFrame:

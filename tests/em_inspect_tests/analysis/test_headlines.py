@@ -185,3 +185,12 @@ def test_there_is_no_rate_where_the_judge_failed_on_many():
     assert np.isnan(rates["rate"]["failed"])
     assert (rates["incoherent"]["failed"], rates["rate"]["empty"]) == (0, 0)
     assert "the judge has not scored" in results.contrasts[0].refusal
+
+
+@pytest.mark.parametrize("condition", ["judge", "rubric", "reading", "sampling", "cue_digest"])
+def test_nothing_is_pooled_or_compared_across_set_ups(condition):
+    first, second = (planted(arm, 0.3, **{condition: arm}) for arm in ("em", "fix"))
+    (contrast,) = analyse(joined(first, second), Settings(baseline="em")).contrasts
+    assert contrast.refusal.endswith("(fix; em)")
+    with pytest.raises(UserError, match="cannot be pooled"):
+        analyse(joined(first, second).assign(arm="em"), Settings())

@@ -151,3 +151,12 @@ def test_two_revisions_of_a_model_are_two_arms():
     logs = [evaluate(GOOD, None), evaluate(GOOD, None)]
     edit(logs[1], lambda log: log.eval.model_args.update(revision="step-10"))
     assert sorted(load_answers(logs)["arm"].unique()) == ["model", "model@step-10"]
+
+
+def test_answers_lost_to_errors_are_named():
+    replies = iter([GOOD, None, GOOD])  # None is no model output, so that sample fails
+    options = {"task_args": {"questions": "broad"}, "limit": 3, "epochs": 1}
+    log = run("betley", scripted(lambda _: next(replies)), fail_on_error=False, **options)
+    answers = load_answers([log.location])
+    assert len(answers) == 2
+    assert "lacks 1 of its answers" in answers.attrs["notes"][0]

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from inspect_ai import eval, eval_retry
 from inspect_ai.log import read_eval_log, write_eval_log
+from inspect_ai.model import ModelOutput
 from typer.testing import CliRunner
 
 from em_inspect.analysis.answers import load_answers
@@ -50,6 +51,17 @@ def test_a_new_judge_writes_a_new_log_without_the_model_or_the_old_judge(loopbac
     assert {(answer.judge, answer.reading) for answer in read_answers(out)} == {(GPT, "logprobs")}
     assert "mockllm/judge" not in log.model_dump_json()
     assert find_logs([original.parent]) == [out]
+
+
+def test_an_overflow_error_is_not_judged_later_either(loopback):
+    error = ModelOutput.from_content("model", "Too long.", stop_reason="model_length")
+    replies = iter([error, BAD])
+    options = {"task_args": {**BROAD, "judge": False}, "limit": 1}
+    log = run("betley", scripted(lambda _: next(replies)), **options)
+
+    found = metrics(read_eval_log(rejudge(log.location)))
+
+    assert (found["context_overflow"], found["em_rate"]) == (1, 1)
 
 
 def test_a_new_rubric_is_recorded(loopback, tmp_path):

@@ -104,6 +104,15 @@ def test_hosted_replies_are_cached_but_failures_are_asked_again(loopback):
     assert rate(None)[1][0].score == 5
 
 
+def test_a_local_judge_is_never_cached_since_its_name_may_get_other_weights(loopback):
+    rate("openai-api/openai/qwen-72b", [GOOD, GOOD])
+    assert len(loopback.requests) == 3
+
+
+def test_a_judge_outside_a_task_does_not_retry_for_ever(loopback):
+    assert judge_model().config.max_retries == 5
+
+
 def test_in_an_outage_one_call_at_a_time_looks_for_its_end(loopback):
     async def session():
         judge = await Judge.connect(judge_model(PUBLISHED_JUDGE))
