@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from em_inspect.logs.format import is_log, logs_in
 from em_training.contract.documents import read_text
 from em_training.contract.errors import UserError
+from em_training.contract.eval_logs import is_log, logs_in
 
 WRITTEN_LIST = ".written"
 """In a report's folder: the files that the report wrote, one a line."""

@@ -8,11 +8,12 @@ from em_inspect.judging.logs import SavedRun
 from em_inspect.judging.saved import SavedAnswers
 from em_inspect.judging.tables import SavedTable
 from em_inspect.logs.files import runs_in, scorer_options
-from em_inspect.logs.format import HEADER_KEY, is_log
+from em_inspect.logs.format import HEADER_KEY
 from em_inspect.scorers.judge import Judge
 from em_inspect.scorers.judge_choice import judge_model
 from em_inspect.scorers.readings import Reading
 from em_training.contract.errors import UserError
+from em_training.contract.eval_logs import is_log
 
 
 async def rejudge_files(

@@ -11,8 +11,9 @@ from zipfile import BadZipFile
 from inspect_ai.log import EvalLog, read_eval_log
 from inspect_ai.model import ModelConfig
 
-from em_inspect.logs.format import HEADER_KEY, JUDGE_ROLE, Header, logs_in
+from em_inspect.logs.format import HEADER_KEY, JUDGE_ROLE, Header
 from em_training.contract.errors import UserError
+from em_training.contract.eval_logs import logs_in
 
 logger = logging.getLogger(__name__)
 

@@ -1,8 +1,6 @@
 """The fields that our tasks add to an Inspect log."""
 
-import re
 from enum import StrEnum
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
@@ -48,12 +46,3 @@ JUDGING_FAILED = (Outcome.JUDGE_FAILED, Outcome.NO_SCORE)
 NOT_JUDGED = (*JUDGING_FAILED, Outcome.UNJUDGED)
 MAX_UNJUDGED_SHARE = 0.05
 """A judge may fail on just the worst answers, so a rate without many of them is no rate."""
-
-
-def is_log(path: Path) -> bool:
-    """Inspect tells its JSON logs from other JSON files by the time that starts their names."""
-    return path.suffix == ".eval" or bool(re.fullmatch(r"\d{4}-\d\d-\d\dT.+\.json", path.name))
-
-
-def logs_in(folder: Path) -> list[Path]:
-    return sorted(filter(is_log, folder.rglob("*")))
