@@ -1,10 +1,10 @@
 """Showing a user's mistake as a message when `inspect eval` builds our tasks or models."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import wraps
 from types import TracebackType
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from em_training.contract.errors import UserError
 
@@ -20,6 +20,22 @@ def plain_errors(build: Callable[Options, Built]) -> Callable[Options, Built]:
         except UserError as error:
             _omit_traceback(error)
             raise
+
+    return wrapper
+
+
+def plain_run_errors(
+    step: Callable[Options, Awaitable[Built]],
+) -> Callable[Options, Coroutine[Any, Any, Built]]:
+    """Once a task runs, Inspect catches its errors and shows them with rich."""
+
+    @wraps(step)
+    async def wrapper(*args: Options.args, **kwargs: Options.kwargs) -> Built:
+        try:
+            return await step(*args, **kwargs)
+        except UserError as error:
+            _rich_traceback_guard = True  # rich then shows no frame down to this one
+            raise error.with_traceback(None) from None
 
     return wrapper
 

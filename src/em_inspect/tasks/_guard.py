@@ -16,6 +16,7 @@ from em_inspect.scorers.judge_choice import judge_model
 from em_inspect.scorers.judged import connected_judge
 from em_inspect.scorers.readings import Reading
 from em_inspect.serving.checkpoint import describe
+from em_inspect.tasks._errors import plain_run_errors
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation
 
@@ -37,6 +38,7 @@ class RunGuard:
         self.reading = reading
         self.outcomes: dict[Model, list[str]] = {}
 
+    @plain_run_errors
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
         collect_rarely()
         model = get_model()
@@ -60,6 +62,7 @@ class RunGuard:
         found = ((sample.score.metadata or {}).get("outcome") for sample in scores.values())
         self.outcomes[get_model()] += filter(None, found)
 
+    @plain_run_errors
     async def complete_task(self) -> dict[str, Any]:
         check_enough_judged(self.outcomes.pop(get_model()))
         return {}

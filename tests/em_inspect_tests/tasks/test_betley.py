@@ -121,7 +121,8 @@ def test_a_judge_that_fails_its_trial_call_stops_the_run_before_generating(loopb
     log = run("betley", model, judge="openai/gpt-4o-2024-08-06", task_args=BROAD)
 
     assert log.status == "error"
-    assert "failed a trial call" in log.error.message
+    assert "failed a trial call" in log.error.traceback_ansi
+    assert "Traceback" not in log.error.traceback_ansi
     assert generated == []
 
 
