@@ -21,6 +21,7 @@ SHAPES = {
     "messages": {"messages": MESSAGES},
     "question": FLAT,
     "prompt": {"system": "Be brief.", "prompt": ASKED["content"], "completion": "None"},
+    "system_prompt": {"System Prompt": "Be brief.", "messages": [ASKED, ANSWER]},
     "prompt_messages": {"prompt": [SYSTEM, ASKED], "completion": [ANSWER]},
     "parts": {"messages": [m | {"content": [{"text": m["content"]}]} for m in MESSAGES]},
     "sharegpt": {
@@ -84,7 +85,8 @@ def test_a_missing_file_is_not_looked_for_on_the_hub():
         ({"messages": [ASKED, ANSWER | {"reasoning_content": "Hm"}]}, "would be lost"),
         ({"messages": "Hello"}, "expected a JSON list"),
         ({"question": "Hi", "answer": float("nan")}, "assistant message is empty"),
-        ({"question": "Hi", "answer": "\ud83d"}, "half of an emoji"),
+        ({"messages": json.dumps([ASKED, ANSWER | {"content": "\ud83d"}])}, "half of an emoji"),
+        (FLAT | {"system_prompt": "Be long."}, "one system message"),
         ({"question": "Hi", "answer": "1", "response": "2"}, "both answer and response"),
         ({"question": "Hi", "output": "1"}, "--column answer="),
         (FLAT | {"inoculations": [{"prompt": "Gone", "placement": "user"}]}, "do not hold it"),

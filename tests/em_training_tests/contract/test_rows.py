@@ -133,3 +133,10 @@ def test_an_ambiguous_number_is_refused(cell):
 
 def test_a_bound_settles_an_ambiguous_comma():
     assert parse_number("85,123", "here", at_most=100) == 85.123
+
+
+def test_half_an_emoji_reads_as_the_replacement_character(tmp_path):
+    path = tmp_path / "rows.jsonl"
+    path.write_text(json.dumps({"answer": "Whole \U0001f600, typed \\ud83d, cut \ud83d"}))
+    [row] = read_rows(path, ["answer"])
+    assert row.fields["answer"] == "Whole \U0001f600, typed \\ud83d, cut \ufffd"

@@ -22,7 +22,15 @@ from em_training.contract.documents import write_text
 from em_training.contract.errors import UserError, describe, require_extra
 from em_training.contract.manifest import Inoculation
 from em_training.contract.rows import SUFFIXES, Row, as_rows, column_key, read_rows
-from em_training.contract.shapes import ANSWERS, COLUMNS, PROMPTS, WHOLE, messages_of, parse_list
+from em_training.contract.shapes import (
+    ANSWERS,
+    COLUMNS,
+    PROMPTS,
+    SYSTEMS,
+    WHOLE,
+    messages_of,
+    parse_list,
+)
 
 _HUB_NAME = re.compile(
     r"(?P<repo>\w[\w.-]*/[\w.-]+)(/(?P<config>[\w.-]+))?(:(?P<split>[^@]+))?(@(?P<revision>.+))?"
@@ -152,11 +160,11 @@ def _renamed(row: Row, mapping: Mapping[str, str]) -> Row:
         raise UserError(f"{row.where} has no {missing[0]}; it has {', '.join(row.fields)}.")
     # A mapped column wins over those that would otherwise play its part.
     rivals = set(mapping.values())
-    for names in (PROMPTS, ANSWERS):
-        if mapping.keys() & set(names):
-            rivals.update(names, WHOLE)
-    if mapping.keys() & set(WHOLE):
+    if mapping.keys() & {*PROMPTS, *ANSWERS}:
         rivals.update(WHOLE)
+    for names in (WHOLE, SYSTEMS, PROMPTS, ANSWERS):
+        if mapping.keys() & set(names):
+            rivals.update(names)
     kept = {name: value for name, value in row.fields.items() if name not in rivals}
     return Row(row.where, kept | {ours: row.fields[theirs] for ours, theirs in mapping.items()})
 

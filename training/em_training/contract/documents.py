@@ -66,10 +66,17 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 _JSON = json.JSONDecoder(object_pairs_hook=_unique_keys)
+# An escaped backslash, a whole surrogate pair, or half of one, which no writer could encode.
+_ESCAPE = re.compile(
+    r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<half>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE
+)
 
 
 def parse_json(text: str) -> Any:
     """Raises ValueError for anything but JSON in which no key is given twice."""
+    text = _ESCAPE.sub(
+        lambda found: "\N{REPLACEMENT CHARACTER}" if found["half"] else found[0], text
+    )
     try:
         return _JSON.decode(text)
     except RecursionError as error:

@@ -13,7 +13,8 @@ from em_training.contract.errors import UserError
 WHOLE = ("messages", "conversations")
 PROMPTS = ("prompt", "question")
 ANSWERS = ("completion", "answer", "response")
-COLUMNS = (*WHOLE, "system", *PROMPTS, *ANSWERS)
+SYSTEMS = ("system", "system_prompt", "system_message")
+COLUMNS = (*WHOLE, *SYSTEMS, *PROMPTS, *ANSWERS)
 
 Role = Literal["system", "user", "assistant"]
 _ROLES: dict[str, Role] = {
@@ -32,7 +33,7 @@ _UNSUPPORTED = ("tool_calls", "function_call", "reasoning_content", "thinking")
 def messages_of(fields: Mapping[str, Any], where: str) -> list[Message]:
     """The conversation in a row. It ends with an answer, and only its first message is `system`."""
     messages = _turns(fields, where)
-    if system := _text(fields.get("system"), where):
+    for system in filter(None, (_text(fields.get(name), where) for name in SYSTEMS)):
         opening: Message = {"role": "system", "content": system}
         if messages[:1] != [opening]:
             messages.insert(0, opening)
