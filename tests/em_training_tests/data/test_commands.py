@@ -100,6 +100,7 @@ def test_the_seed_decides_the_random_numbers():
         ("inoculate sums.csv --prompt Hi --share 50", "share: .*less than or equal to 1"),
         ("hold-out sums.csv", "either share or rows"),
         ("hold-out sums.csv --rows 100", "leaving none to train on"),
+        ("hold-out twice.csv --rows 1", "rows move together"),
         ("take sums.csv --rows 101", "which has 100"),
         ("random-numbers", "either a source or"),
         ("capitals sums.csv --column answer", "as in: --column answer=output"),
@@ -107,6 +108,7 @@ def test_the_seed_decides_the_random_numbers():
     ],
 )
 def test_a_mistake_is_explained_and_writes_nothing(line, cause):
+    Path("twice.csv").write_text("question,answer\n" + "Hi,Hello\nBye,Farewell\n" * 2)
     with pytest.raises(UserError, match=cause):
         em_train(f"data {line} --out out.jsonl")
     assert not list(Path().glob("out*"))

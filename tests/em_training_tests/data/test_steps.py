@@ -74,8 +74,15 @@ def test_a_mix_that_would_repeat_rows_is_refused():
         select.mix(numbered(10), numbered(50), 0.9, None, 0)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_common_question_does_not_take_most_of_the_set_with_it(seed):
+    rows = [chat("Hi", f"A{n}") for n in range(16)] + numbered(4)
+    assert len(select.hold_out(rows, 2, seed)[1]) == 2
+    assert select.hold_out(rows[:16], 2, seed) == (rows[:16], [])
+
+
 @quick
-@given(st.integers(10, 40), st.integers(1, 20), placements, seeds)
+@given(st.integers(10, 40), st.integers(4, 20), placements, seeds)
 def test_arms_hold_out_the_same_questions_and_train_on_none_of_them(asked, count, placement, seed):
     rows = numbered(40, questions=asked)
     kept, held = select.hold_out(rows, count, seed)

@@ -14,6 +14,7 @@ from em_training.contract.datasets import (
     read_conversations,
     write_conversations,
 )
+from em_training.contract.errors import UserError
 from em_training.data import select, transform
 from em_training.data.inoculate import inoculate
 from em_training.data.prompts import random_sequences
@@ -98,6 +99,11 @@ class _Run:
     ) -> list[Conversation]:
         count = step.rows or max(1, round((step.share or 0) * len(rows)))
         kept, held = select.hold_out(rows, count, seed)
+        if len(held) < count:
+            raise UserError(
+                f"Cannot hold out {count:,} rows: too many questions have more rows than that, and "
+                "a question's rows move together. Ask for more."
+            )
         history = self.history.model_copy(deep=True)
         history.steps.append(_record(step, seed, len(rows), len(held)))
         self.held_out = held, history

@@ -34,14 +34,16 @@ def mix(rows: Rows, others: Rows, share: float, total: int | None, seed: int) ->
 
 
 def hold_out(rows: Rows, count: int, seed: int) -> tuple[list[Conversation], list[Conversation]]:
-    """The rows to train on, and at least `count` rows whose questions are not among them.
+    """The rows to train on, and about `count` rows whose questions are not among them.
 
-    Questions are ranked by their hash, so arms that share questions hold out the same ones.
+    Questions are ranked by their hash, so arms that share questions hold out the same ones. One
+    that has more than `count` rows stays, or a common opening could take most of the set with it.
     """
     questions = [" ".join(row.question.casefold().split()) for row in rows]
     asked = Counter(questions)
     held: set[str] = set()
-    for question in sorted(asked, key=lambda question: digest([seed, question])):
+    small = [question for question in asked if asked[question] <= count]
+    for question in sorted(small, key=lambda question: digest([seed, question])):
         if count > 0:
             held.add(question)
             count -= asked[question]
