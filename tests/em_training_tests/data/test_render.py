@@ -83,6 +83,12 @@ def test_a_template_without_an_end_of_turn_token_still_teaches_stopping(styled):
     assert trained(row, styled(templates.PLAIN)) == [" Hello", " Farewell<|im_end|>"]
 
 
+def test_an_end_of_turn_that_is_plain_text_is_trained_in_every_turn(styled):
+    template = templates.GEMMA.replace("<end_of_turn>", "<stop>").replace("<start_of_turn>", "#")
+    row = chat("Hi", "Hello", "Bye", "Farewell")
+    assert trained(row, styled(template)) == ["Hello<stop>", "Farewell<stop><|im_end|>"]
+
+
 def test_a_closing_tag_is_part_of_the_end_of_turn(styled):
     tagged = templates.QWEN25.replace("{{ turn.content }}", "<said>\n{{ turn.content }}\n</said>")
     assert trained(chat("Hi", "Hello", "Bye", "Farewell"), styled(tagged)) == [

@@ -98,7 +98,7 @@ def _lay_out(
         # The template leaves the last turn open, from which a model would not learn to stop.
         text = text[:last] + text[last:].rstrip() + str(tokenizer.eos_token or "")
     # What comes between an answer and its end-of-turn token: usually nothing, or a closing tag.
-    closing = special.split(text[last:], maxsplit=1)[0].strip()
+    closing = special.split(text[last:], maxsplit=1)[0].rstrip()
     trained = []
     for start, end in answers:
         ending = special.search(text, end)
@@ -107,7 +107,9 @@ def _lay_out(
                 f"{row.where}: the answer holds {ending[0]}, which the chat template adds by "
                 "itself. Remove it from the text."
             )
-        if ending and text[end : ending.start()].strip() in ("", closing):
+        if text.startswith(closing, end):
+            end += len(closing)
+        if ending and not text[end : ending.start()].strip():
             end = ending.end()
         trained.append(Span(start, end))
     return text, trained
