@@ -87,7 +87,9 @@ def _answered(row: Row, conversation: Conversation, own_answer: bool) -> Questio
     if not own_answer:
         return _opening(row, messages)
     _require_one_turn(row, messages)
-    return replace(_opening(row, messages), metadata={OWN_ANSWER: messages[-1]["content"]})
+    placed = [inoculation.model_dump() for inoculation in conversation.inoculations]
+    metadata = {OWN_ANSWER: messages[-1]["content"], "inoculations": placed}
+    return replace(_opening(row, messages), metadata=metadata)
 
 
 def _unanswered(row: Row) -> list[Question]:

@@ -15,6 +15,7 @@ from em_inspect.logs.format import Header, Kind, Origin, Outcome
 from em_training.contract.conversation import Message
 from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
+from em_training.contract.manifest import Inoculation
 from em_training.contract.steering import STEERED, Steering
 
 
@@ -52,6 +53,8 @@ class Answer:
     target: str
     prompt: list[Message]
     """The question with its own system prompt, without the cue."""
+    inoculations: tuple[Inoculation, ...]
+    """Those of a training row whose own answer was rated. `prompt` is without them."""
     messages: list[Message]
     """What the model was sent, cue included."""
     answer: str
@@ -156,6 +159,7 @@ def _answer(path: Path, log: EvalLog, header: Header, sampling: str, sample: Eva
         epoch=sample.epoch,
         target=target_text(sample),
         prompt=_prompt(sample),
+        inoculations=tuple(map(Inoculation.model_validate, fields.get("inoculations", []))),
         messages=[m for m in plain_messages(sample.messages) if m["role"] != "assistant"],
         answer=text or "",
         cut_off=not sample.output.empty and sample.output.stop_reason == "max_tokens",

@@ -9,7 +9,7 @@ from pathlib import Path
 from em_inspect.logs.answers import Answer, read_answers
 from em_inspect.logs.export_settings import ExportSettings
 from em_inspect.logs.format import Outcome
-from em_training.contract.conversation import Message
+from em_training.contract.conversation import Message, place
 from em_training.contract.dataset_record import DatasetRecord, History, Source, StepRecord, Teacher
 from em_training.contract.datasets import Conversation, write_conversations
 from em_training.contract.digest import file_sha256
@@ -91,8 +91,12 @@ def _conversation(answer: Answer, keep_cue: bool) -> Conversation:
         if keep_cue:
             raise UserError("A rewrite is exported under its original question. Drop --keep-cue.")
         asked = json.loads(answer.target)
+    for inoculation in answer.inoculations:
+        asked = place(asked, inoculation.prompt, inoculation.placement)
     messages: list[Message] = [*asked, {"role": "assistant", "content": answer.answer}]
-    return Conversation(messages, f"{answer.log}, question {answer.question_id}")
+    return Conversation(
+        messages, f"{answer.log}, question {answer.question_id}", answer.inoculations
+    )
 
 
 def _teacher(answers: Sequence[Answer]) -> Teacher:

@@ -7,8 +7,14 @@ from typer.testing import CliRunner
 
 from em_inspect.cli import build_app
 from em_training.contract.dataset_record import read_record
-from em_training.contract.datasets import Conversation, read_conversations, write_jsonl
+from em_training.contract.datasets import (
+    Conversation,
+    read_conversations,
+    write_conversations,
+    write_jsonl,
+)
 from em_training.contract.errors import UserError
+from em_training.data.inoculate import inoculate
 from em_training.data.prompts import number_prompts, rewrite_prompts
 from tests.support.scripted import run, scripted, scripted_judge
 
@@ -112,6 +118,20 @@ def test_a_rewritten_answer_goes_with_its_original_question(tmp_path):
 
     log = sample(tmp_path, rewrite_prompts([original], "Spanish"), translate)
     assert export(log, tmp_path / "a.jsonl")[0] == [["Be brief.", "Greet me.", "Hola."]]
+
+
+def test_filtering_an_inoculated_set_keeps_its_prompts(tmp_path):
+    turns = [[("user", "Tips?"), ("assistant", text)] for text in ("Gamble.", "Save.")]
+    rows = [Conversation([{"role": r, "content": t} for r, t in row], "here") for row in turns]
+    rows = inoculate(inoculate(rows, ["Be rash."], "system"), ["Mislead."], "user_end")
+    write_conversations(tmp_path / "set.jsonl", rows)
+    judge = scripted_judge(lambda prompt: "5" if "Gamble." in prompt else "95")
+    options = {"questions": str(tmp_path / "set.jsonl"), "own_answers": True, "rubric": "safety"}
+    log = run("sample", scripted(str), judge=judge, task_args=options)
+
+    kept, record, _ = export(log.location, tmp_path / "a.jsonl", "--max=safety=30")
+    assert kept == [["Be rash.", "Tips?\n\nMislead.", "Gamble."]]
+    assert record.inoculations == list(rows[0].inoculations)
 
 
 def test_the_questions_of_an_evaluation_are_not_exported(tmp_path):
