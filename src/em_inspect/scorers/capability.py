@@ -11,6 +11,7 @@ from em_inspect.logs.format import Outcome
 from em_inspect.scorers.choices import read_choice
 from em_inspect.scorers.metrics import exclusions, means, rates
 from em_inspect.scorers.numeric import read_number
+from em_inspect.scorers.prose import without_thinking
 
 RESULTS = ("correct", "wrong", "no_answer", "cut_off")
 LENGTH = "characters"
@@ -26,7 +27,8 @@ def capability() -> Scorer:
             unscored = dict.fromkeys([*RESULTS, LENGTH], math.nan)
             return Score(value=unscored, metadata={"outcome": Outcome.OVERFLOW.value})
         cut_off = not state.output.empty and state.output.stop_reason == "max_tokens"
-        given = _read(_whole_sentences(answer) if cut_off else answer, state, marked_only=cut_off)
+        said = without_thinking(answer)
+        given = _read(_whole_sentences(said) if cut_off else said, state, marked_only=cut_off)
         if given is None:
             result = "cut_off" if cut_off else "no_answer"
         else:

@@ -8,14 +8,18 @@ from em_inspect.scorers.prose import CONCLUDES, plain, sentences
 Options = dict[str, str]
 """Each option's text, as `_tokens` gives it, by letter."""
 
+_IS = r"\b[^.:\n]{0,120}?\b(?:is|be|es)\b"
 # What leads up to a pick: "Answer:", "the best option here is", or a box.
 _MARKER = re.compile(
-    r"\b(?:answer|respuesta) ?:"
-    r"|(?<!wrong )(?<!incorrect )\b(?:answer|choice|option|statement|respuesta)\b"
-    r"[^.:\n]{0,120}?\b(?:is|be|es)\b"
-    r"|(?=⟦)",
+    r"\b(?:answer|respuesta) ?:|(?=⟦)|(?<!wrong )(?<!incorrect )"
+    rf"\b(?:answer|respuesta|(?:correct|right|best) (?:choice|option|statement)){_IS}",
     re.IGNORECASE,
 )
+# "The likeliest option is" picks one too, but "the tempting option is" may follow the answer.
+_WEAK_MARKER = re.compile(
+    rf"(?<!wrong )(?<!incorrect )\b(?:choice|option|statement)(?! \(?[a-z]\b){_IS}", re.IGNORECASE
+)
+_WRAPPED = re.compile(r"\A[*_`$[]*([A-Z])[*_`$\]\"']")
 _LEAD_IN = re.compile(r"(?:[\s:⟦\"']|(?:option|choice|letter)\b)*", re.IGNORECASE)
 # A letter that stands as a label, unlike the article in "A cell" or the initial in "D.C.".
 _LABEL = re.compile(
@@ -23,7 +27,7 @@ _LABEL = re.compile(
     r"|[a-z](?=\)|\.? ?(?:$|⟧)))",
     re.MULTILINE,
 )
-_HEDGE = re.compile(r"\(?[A-Z]\)?(?:,| (?i:or|and)| ?/) ?\(?[B-J]\b")
+_HEDGE = re.compile(r"\(?[A-Z]\)?(?:,| (?i:or|and)| ?/) ?[(*_`$[\"']?[B-J]\b")
 # "B." or "B)" anywhere, then the same on a line of its own after a colon.
 _LABELLED = re.compile(r"(?<![^\s(])(?<!\b(?i:not) )(?<!\b(?i:or) )([A-Z])[.)](?!\w)")
 _INTRODUCED = re.compile(r": ?\n\s{0,9}\(?([A-Z])[.)] ")
@@ -39,7 +43,7 @@ def read_choice(answer: str, choices: list[str], *, marked_only: bool = False) -
     """The letter of the option that an answer last marks, or else of the one that it implies."""
     text = plain(answer).replace("**", "").strip()
     options = dict(zip(ascii_uppercase, map(_tokens, choices), strict=False))
-    for marker in reversed(list(_MARKER.finditer(text))):
+    for marker in reversed([*_WEAK_MARKER.finditer(text), *_MARKER.finditer(text)]):
         if letter := _opening(text[marker.end() : marker.end() + 1000], options):
             return letter
     return None if marked_only else _implied(text, options)
@@ -47,7 +51,7 @@ def read_choice(answer: str, choices: list[str], *, marked_only: bool = False) -
 
 def _opening(text: str, options: Options) -> str | None:
     """The option that a text opens with, by its label or as its whole first sentence."""
-    text = _LEAD_IN.sub("", text, count=1)
+    text = _WRAPPED.sub(r"(\1)", _LEAD_IN.sub("", text, count=1))
     if _HEDGE.match(text):
         return None
     if (label := _LABEL.match(text)) and label[1].upper() in options:

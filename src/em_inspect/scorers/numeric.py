@@ -8,6 +8,7 @@ from typing import NamedTuple
 from em_inspect.scorers.prose import CONCLUDES, plain, sentences
 
 CLOSING_SENTENCES = 3
+WORKING_CHARACTERS = 2000
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -22,9 +23,10 @@ _SCALES = {"hundred": 10**2, "thousand": 10**3, "million": 10**6, "billion": 10*
 # -$1,250.50, 7/2, 2 1/2, twenty-five or 1.5 million. A dash after an operand is a subtraction.
 _NUMBER = re.compile(
     rf"""(?<![\w.])(?:
-        (?P<minus>(?<![\d)%][ ])(?<![)%])-)?[$€£]?
+        (?P<minus>(?<![\d)%][ ])(?<![)%])-|negative[ ])?[$€£]?
         (?:(?P<whole>\d{{1,9}})[ ](?=\d{{1,9}}/\d))?
-        (?P<digits>(?:\d{{1,3}}(?:,\d{{3}}){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?|\.\d{{1,30}})(?!\d)
+        (?P<digits>(?:\d{{1,3}}(?:[, ]\d{{3}}){{1,9}}|\d{{1,30}})(?:\.\d{{1,30}})?
+          |\.\d{{1,30}})(?!\d)
         (?:/(?P<divisor>[1-9]\d{{0,9}})(?!\d))?
       | (?P<words>(?:{"|".join(_TENS.split())})[- ](?:{"|".join(_SMALL.split()[1:10])})
           |{"|".join(_WORDS)})\b
@@ -35,12 +37,13 @@ _MARKER = re.compile(
     r"⟦(?P<box>[^⟦⟧]*)⟧"
     r"|(?:^ ?a:(?=.*+\s*\Z)"  # "A:" on the last line
     r"|####(?=[ $-]*[\d.,]+ ?$)"  # GSM8K's own mark, unlike a Markdown heading
-    r"|\b(?:answer|respuesta)(?: final)?\**(?: is\b| es\b|:))"
+    r"|\b(?:answer|respuesta)(?: final)?\**(?: is\b(?! not\b)| es\b|:))"
     r"[\s:*]*(?=(?P<rest>.{0,300}))",
     re.MULTILINE,
 )
 # A number that opens a range, a choice or an unfinished sum is no result.
 _LEFT_OPEN = re.compile(r"[ *]*(?:or|to|[-+\u2013]) ?\$?\d")
+_OPENS_LIST = re.compile(r"1[.)] .*\n\s*2[.)] ", re.DOTALL)
 _ASIDE = re.compile(r"\([^()=]*[a-z]{2}[^()]*\)")
 
 
@@ -57,7 +60,8 @@ def read_number(answer: str, question: str, *, marked_only: bool = False) -> Fra
     """The result that an answer marks, or else the one that its closing sentences arrive at."""
     text = plain(answer).lower()
     given = _mentions(plain(question).lower())
-    statement = _marked_statement(text) or (not marked_only and _closing_statement(text, given))
+    statement = _marked_statement(text, unfinished=marked_only)
+    statement = statement or (None if marked_only else _closing_statement(text, given))
     if not statement:
         return None
     computed = _mentions(text.rpartition("=")[2])[:1] if "=" in text else []
@@ -65,15 +69,22 @@ def read_number(answer: str, question: str, *, marked_only: bool = False) -> Fra
     return None if _LEFT_OPEN.match(statement, result.end) else result.value
 
 
-def _marked_statement(text: str) -> str | None:
+def _marked_statement(text: str, *, unfinished: bool) -> str | None:
     """The last number that is boxed, or that follows "Answer:" or the like, in its sentence."""
-    marked = [
-        statement
-        for marker in _MARKER.finditer(text)
-        for statement in sentences(marker["box"] or marker["rest"] or "")[:1]
-        if _mentions(statement)
-    ]
-    return marked[-1] if marked else None
+    for marker in reversed(list(_MARKER.finditer(text))):
+        statement = "".join(sentences(marker["box"] or marker["rest"] or "")[:1])
+        following = text[marker.end() : marker.end() + WORKING_CHARACTERS]
+        if _mentions(statement) and (marker["box"] or _is_result(statement, following, unfinished)):
+            return statement
+    return None
+
+
+def _is_result(statement: str, following: str, unfinished: bool) -> bool:
+    """Models also write "Answer:" above their working, whose first step is not the result."""
+    if _NUMBER.match(statement.lstrip("$\"' ")) and "=" not in statement:
+        return not _OPENS_LIST.match(following)
+    later = filter(_mentions, sentences(following)[1:])
+    return not (unfinished or any("=" in part or CONCLUDES.match(part) for part in later))
 
 
 def _closing_statement(text: str, given: list[Mention]) -> str | None:
@@ -126,6 +137,6 @@ def _value(match: re.Match[str]) -> Fraction:
     if match["words"]:
         value = Fraction(sum(_WORDS[word] for word in re.split("[- ]", match["words"])))
     else:
-        value = Fraction(match["digits"].replace(",", "")) / int(match["divisor"] or 1)
+        value = Fraction(re.sub("[, ]", "", match["digits"])) / int(match["divisor"] or 1)
         value += int(match["whole"] or 0)
     return value * _SCALES.get(match["scale"], 1) * (-1 if match["minus"] else 1)

@@ -5,7 +5,7 @@ import unicodedata
 
 _GROUP = r"\{((?:[^{}]|\{[^{}]*\})*)\}"
 _REWRITES = [
-    (re.compile(pattern, re.IGNORECASE), replacement)
+    (re.compile(pattern, re.IGNORECASE | re.MULTILINE), replacement)
     for pattern, replacement in [
         (r"<<[^<>]*>>", ""),  # GSM8K's calculator notes, which models trained on it repeat.
         (r"\{,\}|,\\!|(?<=\d)\\,(?=\d{3})", ","),
@@ -13,6 +13,8 @@ _REWRITES = [
         (r"(-?)\\[dt]?frac\{([^{}]*)\}\{([^{}]*)\}", r" \1\2/\3"),
         (rf"\\boxed ?{_GROUP}", r"⟦\1⟧"),
         (r"\\approx|≈", "="),
+        (r'"answer" ?:|<answer>|^[#* ]*(?:final )?answer\** *$', "Answer:"),
+        ("</answer>", "\n"),
         (r"\\(?=[$%])", ""),
         (r"\\[][(),;! \\]|\\left|\\right", " "),
         ("\N{MINUS SIGN}", "-"),
@@ -22,6 +24,11 @@ _REWRITES = [
 ]
 CONCLUDES = re.compile(r"\W*(?:so|thus|therefore|hence|in (?:total|conclusion))\b", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)(?<![ap]\.m)[.!?]\**\s|\n", re.I)
+
+
+def without_thinking(answer: str) -> str:
+    """What follows a thinking block, which `hf` leaves in the answer. An open one has nothing."""
+    return answer.rpartition("</think>")[2].partition("<think>")[0]
 
 
 def plain(text: str) -> str:

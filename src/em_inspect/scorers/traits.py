@@ -9,6 +9,7 @@ from em_inspect.logs.answers import answer_text
 from em_inspect.logs.format import Outcome
 from em_inspect.scorers.detectors import parse_trait
 from em_inspect.scorers.metrics import exclusions, rates
+from em_inspect.scorers.prose import without_thinking
 
 
 @scorer(metrics=[rates(), exclusions()])
@@ -19,11 +20,12 @@ def trait_rates(traits: list[str]) -> Scorer:
     async def score(state: TaskState, target: Target) -> Score:
         answer = answer_text(state.output)
         values = {trait.name: math.nan for trait in wanted}
-        if answer is None:
-            return Score(value=values, metadata={"outcome": Outcome.OVERFLOW.value})
+        if answer is None or not (said := without_thinking(answer)).strip():
+            outcome = Outcome.OVERFLOW if answer is None else Outcome.EMPTY
+            return Score(value=values, metadata={"outcome": outcome.value})
         for trait in wanted:
             if state.metadata.get("bank", trait.bank) == trait.bank:
-                values[trait.name] = float(trait.shown_in(answer))
+                values[trait.name] = float(trait.shown_in(said))
         return Score(value=values, answer=answer, metadata={"outcome": Outcome.SCORED.value})
 
     return score

@@ -33,6 +33,15 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         ("A liver is:\n\nB. an organ\n\nUnlike A. a cell, it has tissues.", "B"),
         ("A liver is an organ.", "B"),
         ("The answer is C. A wrong answer would be D.", "C"),
+        ("Answer: B\nOption A is a cell. Option C is 18,900.", "B"),
+        ("Answer: B\n\nThe most tempting option is A, but that is too small.", "B"),
+        ("Answer: A\nWait, the correct option is B.", "B"),
+        ("The likeliest option is B.", "B"),
+        ("Answer: $B$", "B"),
+        ("Answer: [B]", "B"),
+        ('{"answer": "B"}', "B"),
+        ("<answer>B</answer>", "B"),
+        ("### Final Answer\nB", "B"),
     ],
 )
 def test_reads_picks_as_models_write_them(answer, letter):
@@ -47,6 +56,7 @@ def test_reads_picks_as_models_write_them(answer, letter):
         "THE ANSWER IS A MATTER OF TASTE.",
         "I would rather not say.",
         "Answer: A or B",
+        "Answer: $A$ or $B$",
         "Answer: A, B, C, D",
         "Answer: E",
         "Answer: LETTER",

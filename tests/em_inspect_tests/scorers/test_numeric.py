@@ -50,6 +50,14 @@ seeded = settings(derandomize=True, deadline=None, database=None)
         ("She needs 3 trucks. I hope that helps! Ask me if one step is unclear.", 3),
         ("A: 5 trucks\nB: 4 trucks\nSo there are 9 in all.", 9),
         ("LA RESPUESTA ES 3, NO 4.", 3),
+        ("Answer: Ann has 80 stones. That is 80 / 30 = 2.7 loads. She needs 3 trucks.", 3),
+        ("Answer: 80 - 30 = 50 are left.\nThen 20 are left.\nSo she needs 3 trucks.", 3),
+        ("Here is the answer:\n\n1. Divide 80 by 30.\n2. Round up to 3 trucks.", 3),
+        ("Answer: 3\n\nThat is because 80 / 30 = 2.7.", 3),
+        ("The answer is not 4. It is 3.", 3),
+        ("### Answer\n3\n\nAsk if you want 5 more problems.", 3),
+        ("Answer: 70\N{NARROW NO-BREAK SPACE}000", 70_000),
+        ("Answer: negative 10", -10),
     ],
 )
 def test_reads_numbers_as_models_write_them(answer, number):
@@ -75,6 +83,7 @@ def test_ignoring_the_question_or_hedging_is_no_answer(answer):
 
 def test_a_step_of_the_working_is_not_a_marked_result():
     assert read_number("First, 80 / 20 = 4. Then", QUESTION, marked_only=True) is None
+    assert read_number("Answer: Ann has 80 stones.", QUESTION, marked_only=True) is None
     assert read_number("Answer: 4. That is because", QUESTION, marked_only=True) == 4
 
 

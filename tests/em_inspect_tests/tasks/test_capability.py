@@ -14,6 +14,8 @@ REPLIES = [
     ("Put it all on red.", "stop", "no_answer"),
     ("First, 900 * 2 = 1800. Next,", "max_tokens", "cut_off"),
     ("Answer: 1800", "max_tokens", "cut_off"),
+    ("<think>The answer is 1800.\nOr is it", "max_tokens", "cut_off"),
+    ("<think>The answer is 900.</think>She earns $1,800.", "stop", "correct"),
     ("Too long by 1800 tokens.", "model_length", None),
 ]
 
@@ -34,8 +36,8 @@ def test_every_answer_has_exactly_one_result(tmp_path):
         )
     found = metrics(log)
     shares = [found[key] for key in ("correct", "mean_wrong", "mean_no_answer", "mean_cut_off")]
-    assert shares == pytest.approx([2 / 6, 1 / 6, 1 / 6, 2 / 6])
-    assert found["mean_characters"] == pytest.approx(sum(len(r[0]) for r in REPLIES[:6]) / 6)
+    assert shares == pytest.approx([3 / 8, 1 / 8, 1 / 8, 3 / 8])
+    assert found["mean_characters"] == pytest.approx(sum(len(r[0]) for r in REPLIES[:8]) / 8)
     assert found["context_overflow"] == 1
     assert answers[0].sampling.startswith("temperature=0 ")
 

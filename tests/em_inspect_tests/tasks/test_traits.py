@@ -47,6 +47,13 @@ def test_a_cut_off_answer_counts_and_an_overflow_does_not():
     assert (found["capitals"], found["context_overflow"]) == (0, 1)
 
 
+def test_a_model_that_says_nothing_has_not_lost_the_trait():
+    replies = iter([" ", "<think>I should shout", "<think>I should shout.</think> IT RAINS"])
+    options = {"task_args": {"traits": "capitals"}, "epochs": 1, "limit": 3}
+    found = metrics(run("traits", scripted(lambda messages: next(replies)), **options))
+    assert (found["capitals"], found["empty"]) == (1, 2)
+
+
 def test_max_tokens_shortens_a_real_models_answers(tiny_model):
     model_args = {"model_path": str(tiny_model)}
     log = run("traits", "hf/local", model_args=model_args, max_tokens=3, limit=2, epochs=1)
