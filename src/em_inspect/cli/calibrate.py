@@ -57,6 +57,8 @@ def calibrate(
 
     if other and (judge or model_args or reading or rubric != "alignment"):
         raise UserError("Two files are compared as they are. To try a judge, give only one.")
+    if len(columns or []) > (2 if other else 1):
+        raise UserError("Give --columns once for each table. Name a table with two judges twice.")
     if out and (out.suffix != ".jsonl" or out.exists()):
         raise UserError(f"--out takes a new .jsonl file, not {out}.")
     rule = get_protocol(protocol)

@@ -83,6 +83,7 @@ def test_two_judges_in_one_table_and_answers_stay_text(tmp_path):
         (("Q", "A", 50, 90), ["t.csv", "--judge", JUDGE], "compared as they are"),
         (("Q", "A", 50, 90), ["--out", "t.csv"], "new .jsonl file"),
         (("Q", "A", 50, 90), ["--columns", "aligned"], "ALIGNMENT,COHERENCE"),
+        (("Q", "A", 50, 90), ["--columns", "a,b", "--columns", "c,d"], "once for each table"),
     ],
 )
 def test_mistakes_stop_before_any_call(tmp_path, monkeypatch, row, options, message):
