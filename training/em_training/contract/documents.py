@@ -74,9 +74,8 @@ _ESCAPE = re.compile(
 
 def parse_json(text: str) -> Any:
     """Raises ValueError for anything but JSON in which no key is given twice."""
-    text = _ESCAPE.sub(
-        lambda found: "\N{REPLACEMENT CHARACTER}" if found["half"] else found[0], text
-    )
+    if "\\ud" in text or "\\uD" in text:
+        text = _ESCAPE.sub(lambda found: "\ufffd" if found["half"] else found[0], text)
     try:
         return _JSON.decode(text)
     except RecursionError as error:
