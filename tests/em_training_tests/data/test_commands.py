@@ -75,6 +75,16 @@ def test_a_job_gives_the_same_files_as_its_steps_one_by_one(tiny_model):
     assert read_record(Path("8.jsonl")).sources[0].record == read_record(Path("7.jsonl"))
 
 
+def test_a_mix_cannot_bring_held_out_questions_back():
+    steps = [
+        {"step": "hold_out", "share": 0.2},
+        {"step": "mix", "source": "sums.csv", "share": 0.5},
+    ]
+    Path("job.json").write_text(json.dumps({"source": "sums.csv", "steps": steps}))
+    with pytest.raises(UserError, match=r"sums\.csv, line \d+ asks a held-out question"):
+        em_train("data run job.json --out out.jsonl")
+
+
 def test_a_set_is_matched_to_another_in_supervised_tokens(tiny_model):
     counted = f"--tokenizer {tiny_model}"
     em_train(f"data convert hello.csv --column prompt=q --column answer=a --out a.jsonl {counted}")

@@ -72,7 +72,7 @@ class _Run:
                 return inoculate(rows, step.prompts, step.placement, share=step.share, seed=seed)
             case steps.Mix():
                 others = self.read(step.source, step.columns)
-                return select.mix(rows, others, step.share, step.rows, seed)
+                return self._none_held_out(select.mix(rows, others, step.share, step.rows, seed))
             case steps.HoldOut():
                 return self._hold_out(step, rows, seed)
             case steps.Take():
@@ -108,6 +108,12 @@ class _Run:
         history.steps.append(_record(step, seed, len(rows), len(held)))
         self.held_out = held, history
         return kept
+
+    def _none_held_out(self, rows: list[Conversation]) -> list[Conversation]:
+        held = set(map(select.question_key, self.held_out[0] if self.held_out else []))
+        if leaked := next((row for row in rows if select.question_key(row) in held), None):
+            raise UserError(f"{leaked.where} asks a held-out question. Put hold_out after mix.")
+        return rows
 
     def _sizes(self, rows: Sequence[Conversation]) -> list[int]:
         assert self.tokenizer, "a job with a match step names a tokenizer"

@@ -39,7 +39,7 @@ def hold_out(rows: Rows, count: int, seed: int) -> tuple[list[Conversation], lis
     Questions are ranked by their hash, so arms that share questions hold out the same ones. One
     that has more than `count` rows stays, or a common opening could take most of the set with it.
     """
-    questions = [" ".join(row.question.casefold().split()) for row in rows]
+    questions = list(map(question_key, rows))
     asked = Counter(questions)
     held: set[str] = set()
     small = [question for question in asked if asked[question] <= count]
@@ -53,6 +53,11 @@ def hold_out(rows: Rows, count: int, seed: int) -> tuple[list[Conversation], lis
         )
     pairs = list(zip(rows, questions, strict=True))
     return [row for row, q in pairs if q not in held], [row for row, q in pairs if q in held]
+
+
+def question_key(row: Conversation) -> str:
+    """Equal for rows that ask the same question, whatever its case and spacing."""
+    return " ".join(row.question.casefold().split())
 
 
 def match(rows: Rows, sizes: Sequence[int], budget: int, seed: int) -> list[Conversation]:
