@@ -1,6 +1,6 @@
 import pytest
 
-from em_training.contract.adapter_files import same_base, servable_rank
+from em_training.contract.adapter_files import is_copy_of, same_base, servable_rank
 from em_training.contract.errors import UserError
 
 QWEN = "Qwen/Qwen2.5-7B-Instruct"
@@ -31,6 +31,16 @@ def test_two_folders_of_one_name_are_different_bases(tmp_path):
     link.symlink_to(first)
     assert not same_base(str(first), str(second))
     assert same_base(str(first), str(link))
+
+
+def test_a_copy_has_the_same_name_on_the_hub_or_the_same_weights(tmp_path):
+    assert is_copy_of("someone/Qwen2.5-7B-Instruct", QWEN)
+    assert not is_copy_of("someone/Qwen2.5-7B", QWEN)
+    folders = [tmp_path / name for name in ("a/final", "b/final", "c")]
+    for folder, weights in zip(folders, "121", strict=True):
+        folder.mkdir(parents=True)
+        (folder / "model.safetensors").write_text(weights)
+    assert [is_copy_of(str(folders[0]), str(other)) for other in folders[1:]] == [False, True]
 
 
 def test_ranks_round_up_to_one_that_vllm_takes():

@@ -1,6 +1,7 @@
 """Later stages: what was trained is what is exported, on the root base."""
 
 import json
+import shutil
 import subprocess
 import sys
 
@@ -138,9 +139,14 @@ def test_continuing_a_stack_trains_only_its_last_stage(tiny_model, chain, tmp_pa
     assert read_manifest(out).recipe["rank"] == 1
 
 
-def test_a_parent_that_names_a_mirror_is_exported_on_the_root_base(tiny_model, tmp_path):
-    parent = published_adapter(tiny_model, tmp_path / "parent")
-    edit_config(parent, base_model_name_or_path=f"unsloth/{tiny_model.name}")
+@pytest.mark.parametrize("on_the_hub", [True, False])
+def test_a_parent_that_names_a_mirror_is_exported_on_the_root_base(
+    tiny_model, tmp_path, on_the_hub
+):
+    copy = shutil.copytree(tiny_model, tmp_path / "copy")
+    parent = published_adapter(copy, tmp_path / "parent")
+    if on_the_hub:
+        edit_config(parent, base_model_name_or_path=f"unsloth/{tiny_model.name}")
     out = train_job(small_job(tiny_model, tmp_path / "out", parent=parent))
     assert read_adapter(out).base == str(tiny_model)
 

@@ -1,5 +1,6 @@
 """Finding an adapter's files and naming them by content, without loading them."""
 
+import filecmp
 import re
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,19 @@ def same_base(first: str, second: str) -> bool:
         return first_name == second_name and not (Path(first).is_dir() and Path(second).is_dir())
     publishers = {first_owner, second_owner} - MIRROR_OWNERS - {None}
     return first_name == second_name and len(publishers) <= 1
+
+
+def is_copy_of(first: str, second: str) -> bool:
+    """Whether any owner republished a repository under its name, or two folders match in content.
+
+    Too loose or too slow to tell any two models apart, but right for a base that the user chose.
+    """
+    if Path(first).is_dir() and Path(second).is_dir():
+        weights = [path.name for path in Path(first).glob("*.safetensors")]
+        return (
+            bool(weights) and filecmp.cmpfiles(first, second, weights, shallow=False)[0] == weights
+        )
+    return _identify(first)[1] == _identify(second)[1]
 
 
 def _identify(reference: str) -> tuple[str | None, str]:
