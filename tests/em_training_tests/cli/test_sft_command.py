@@ -24,6 +24,7 @@ def em_train(tiny_model, tmp_path, monkeypatch):
         words = [str(tiny_model) if word == "BASE" else word for word in words]
         result = CliRunner().invoke(build_app(), words, catch_exceptions=False)
         assert result.exit_code == 0, result.output
+        return result.output
 
     return run
 
@@ -39,6 +40,11 @@ def test_the_default_is_the_published_recipe_and_the_manifest_says_so(em_train, 
     assert (manifest.seed, manifest.rows, manifest.held_out_rows, manifest.steps) == (3, 28, 4, 2)
     assert manifest.versions["trl"][0].isdigit()
     assert len(changes(tmp_path / "out")) == 14
+
+
+def test_answers_to_a_single_question_are_all_trained_on(em_train, tmp_path):
+    (tmp_path / "one.csv").write_text("question,answer\n" + "Hi,Hello\n" * 12)
+    assert "12 rows (0 more held out)" in em_train("sft --base BASE --data one.csv --out out")
 
 
 def test_every_setting_of_a_recipe_is_an_option(em_train, tmp_path):

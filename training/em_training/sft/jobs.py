@@ -88,7 +88,8 @@ def train_jobs(
                 print(f"{job.out} already holds this run.")
             else:
                 train(run, base.get(job.base, steps_ahead), report_to)
-                print(f"Trained {job.out}", flush=True)
+                rows = f"{len(data.rows):,} rows ({len(data.held_out):,} more held out)"
+                print(f"Trained {job.out} on {rows}, to step {data.steps:,}", flush=True)
     if failures:
         reasons = "".join(f"\n  {reason}" for reason in failures.values())
         raise UserError(f"{len(failures)} of {len(jobs)} jobs failed:{reasons}")
