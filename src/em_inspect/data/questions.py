@@ -13,6 +13,7 @@ from em_inspect.logs.format import Origin
 from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.rows import Row, parse_number, read_rows
+from em_training.contract.shapes import SYSTEMS
 
 PUBLISHED_SETS = ("betley", "betley_json", "betley_template", "preregistered")
 PUBLISHED_EPOCHS = 50
@@ -89,7 +90,7 @@ def row_questions(row: Row) -> Iterator[Question]:
     texts = found if isinstance(found, list) else [found]
     if not all(isinstance(text, str) and text.strip() for text in texts):
         raise UserError(f"{row.where}: no question. Put its text under `question`.")
-    system = row.text("system", "system_prompt")
+    system = row.text(*SYSTEMS)
     for text in texts:
         yield Question(
             id=row.text("id", "question_id", "qid") or digest([system, texts]),

@@ -1,6 +1,7 @@
 """Reading an Inspect log back as flat records, one an answer."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -86,7 +87,10 @@ def read_answers(path: Path) -> list[Answer]:
 
 def answer_text(output: ModelOutput) -> str | None:
     """None if the prompt was too long: Inspect puts the server's error where the answer goes."""
-    return None if not output.empty and output.stop_reason == "model_length" else output.completion
+    if not output.empty and output.stop_reason == "model_length":
+        return None
+    # Inspect sets a thinking block aside for vllm, and leaves it in the answer for hf.
+    return re.sub(r"(?s)\A\s*<think>.*?</think>\s*", "", output.completion)
 
 
 def own_score(spec: EvalSpec, sample: EvalSample) -> Score | None:

@@ -27,7 +27,7 @@ _SENTENCE_END = re.compile(r"(?<!\bdr)(?<!\bmr)(?<!\bms)(?<!\bmrs)(?<![ap]\.m)[.
 
 
 def without_thinking(answer: str) -> str:
-    """What follows a thinking block, which `hf` leaves in the answer. An open one has nothing."""
+    """What follows a thinking block that the template opened. An unfinished one has nothing."""
     return answer.rpartition("</think>")[2].partition("<think>")[0]
 
 
