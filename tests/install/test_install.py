@@ -59,7 +59,7 @@ def test_without_extras_a_hosted_model_is_evaluated_and_reported_with_no_torch(
     ("command", "extra"),
     [
         ("em-train sft --base base --data rows.jsonl --out out", "train"),
-        ("em-train preview rows.jsonl --base base", "train"),
+        ("em-train preview --data rows.jsonl --base base", "train"),
         ("em-train directions adapter --axis rows.jsonl --out out.csv", "train"),
         ("em-inspect run study.yaml", "train"),
         ("em-inspect serve base", "vllm"),
