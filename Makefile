@@ -37,7 +37,7 @@ demo: install
 	$(BIN)/em-inspect run src/em_inspect/study/templates/demo.yaml --out runs/demo
 
 bench: install .venv-llmcomp/installed
-	for name in training harness local_sampling startup reading report_scale; do \
+	for name in training harness local_sampling startup reading report_scale scaling; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
 
