@@ -10,6 +10,7 @@ from tests.support.loopback import Loopback
 STUDY = """
 arms: {one: {model: openai/gpt-4o}, two: {model: openai/gpt-4o-mini}}
 evals: {betley: {questions: broad, epochs: 1}}
+judge: openai/gpt-4o-2024-08-06
 """
 PLUGIN = """
 import time, inspect_ai, inspect_ai.scorer, inspect_ai.solver, inspect_ai.viewer
