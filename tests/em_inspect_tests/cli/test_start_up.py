@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -19,3 +20,11 @@ def test_the_plugin_adds_no_heavy_library_to_inspect():
 def test_help_needs_no_heavy_library(package):
     modules = imported_by(f"from {package}.cli import build_app; build_app()")
     assert not modules & {*HEAVY, "inspect_ai"}
+
+
+def test_a_terminal_without_unicode_gets_the_output(tmp_path):
+    study = tmp_path / "study.yaml"
+    study.write_text("arms: {one: {model: mockllm/model}}\nevals: {traits: {}}")
+    command = [sys.executable, "-m", "em_inspect.cli", "plan", study]
+    output = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert b"points" in output

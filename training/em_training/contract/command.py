@@ -1,5 +1,6 @@
 """What both command lines share."""
 
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -22,6 +23,8 @@ def run_app(app: typer.Typer) -> None:
     """Run a command line. A user's mistake ends in a message, not a traceback."""
     # On a GPU, transformers would download kernels from the hub and run them.
     os.environ.setdefault("USE_HUB_KERNELS", "0")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every terminal has a minus sign.
     try:
         app()
     except (UserError, OSError) as error:
