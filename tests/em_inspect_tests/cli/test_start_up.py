@@ -24,7 +24,7 @@ def test_help_needs_no_heavy_library(package):
 
 def test_a_terminal_without_unicode_gets_the_output(tmp_path):
     study = tmp_path / "study.yaml"
-    study.write_text("arms: {one: {model: mockllm/model}}\nevals: {traits: {}}")
+    study.write_text("arms: {one: {model: mockllm/model}}\nevals: {traits: {traits: owl}}")
     command = [sys.executable, "-m", "em_inspect.cli", "plan", study]
     output = subprocess.check_output(command, env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert b"points" in output
