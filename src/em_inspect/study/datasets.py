@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,8 +11,9 @@ from em_inspect.data.cues import UNCUED, Cue
 from em_inspect.logs.export_settings import ExportSettings
 from em_inspect.study.evals import sample_asking, sampling_of
 from em_inspect.study.inputs import MAX_POOL_CUES, Input, made_by, needs_of
+from em_inspect.study.names import require_known
 from em_inspect.study.panel import named_cues
-from em_inspect.study.schema import Dataset, PromptSet
+from em_inspect.study.schema import Dataset, Prompt, PromptSet
 from em_inspect.study.step import Step
 from em_inspect.study.steps.answer import Answer, Subject
 from em_inspect.study.steps.data import ROWS_NAME, Export, MakePrompts, Transform
@@ -46,7 +48,11 @@ def plan(graph: Graph, name: str) -> Input:
             graph, name, OWN_ANSWERS, transformed(graph, name, source, dataset.columns)
         )
     columns = {} if dataset.export else dataset.columns
-    return transformed(graph, name, source, columns, dataset.steps, dataset.seed)
+    steps = [
+        _spelled_out(step, graph.study.prompts) if isinstance(step, Inoculate) else step
+        for step in dataset.steps
+    ]
+    return transformed(graph, name, source, columns, steps, dataset.seed)
 
 
 def named(graph: Graph, name: str) -> Input | None:
@@ -106,6 +112,19 @@ def transformed(
     return made_by(made, ROWS_NAME, held)
 
 
+def _spelled_out(step: Inoculate, prompts: Mapping[str, Prompt]) -> Inoculate:
+    """With the text and placement of each prompt that it names. One word is taken for a name."""
+    for entry in step.prompts:
+        if re.fullmatch(r"[\w-]+", entry, re.ASCII):
+            require_known("prompt", entry, prompts)
+    pool = [prompts.get(entry) or Prompt(text=entry) for entry in step.prompts]
+    is_placed = "placement" in step.model_fields_set
+    placement, *others = {step.placement if is_placed else each.placement for each in pool}
+    if others:
+        raise UserError("the prompts of its pool differ in placement. Give the step a `placement`.")
+    return step.model_copy(update={"prompts": [each.text for each in pool], "placement": placement})
+
+
 def _questions(graph: Graph, dataset: Dataset) -> Input:
     if not isinstance(prompts := dataset.questions, PromptSet):
         return graph.questions(prompts)
@@ -123,6 +142,7 @@ def _questions(graph: Graph, dataset: Dataset) -> Input:
 def _exported(graph: Graph, name: str, teacher: Subject, questions: Input) -> Input:
     settings = graph.study.datasets[name].export or ExportSettings()
     answers = _answers(graph, name, teacher, questions)
+    cues = _exported_cues(answers.cues, settings)
     log: Step = answers
     if scored := list(settings.minimum | settings.maximum):
         rubrics = [graph.files.shipped_or_file("rubrics", rubric) for rubric in scored]
@@ -133,7 +153,27 @@ def _exported(graph: Graph, name: str, teacher: Subject, questions: Input) -> In
     step = Export(
         slot=slot, needs=(log,), log=log.output, settings=settings.model_copy(update=limits)
     )
-    return made_by(step, ROWS_NAME)
+    # A teacher is asked a row without its prompts, but a row's own answer keeps them.
+    held = list(questions.inoculations if teacher is OWN_ANSWERS else ())
+    if settings.keep_cue:
+        held += [
+            Inoculation(prompt=cue.text, placement=cue.placement)
+            for cue in cues[:MAX_POOL_CUES]
+            if cue.text is not None
+        ]
+    return made_by(step, ROWS_NAME, held)
+
+
+def _exported_cues(asked: Sequence[Cue], settings: ExportSettings) -> list[Cue]:
+    names = [cue.name for cue in asked]
+    for name in settings.cues:
+        require_known("teacher's cue", name, names)
+    if len(asked) > 1 and not settings.cues:
+        raise UserError(
+            f"the teacher would answer under {len(asked)} cues. Give one as `cue`, or list those "
+            f"to keep, as in `export: {{cues: [{names[0]}]}}`."
+        )
+    return [cue for cue in asked if cue.name in (settings.cues or names)]
 
 
 def _by_stem(limits: dict[str, float]) -> dict[str, float]:

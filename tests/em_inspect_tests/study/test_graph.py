@@ -149,6 +149,51 @@ def test_every_arm_meets_every_prompt_under_one_name(plan, tmp_path):
     assert ("rude", "Be rude.", "system") in cues
 
 
+def inoculated(*prompts, **settings):
+    return {
+        "source": "sums.jsonl",
+        "steps": [{"step": "inoculate", "prompts": prompts, **settings}],
+    }
+
+
+def placed_cues(graph):
+    return {(cue.text, cue.placement) for r in graph.results for cue in r.answers.cues}
+
+
+@pytest.mark.parametrize(
+    ("dataset", "texts"),
+    [
+        ({"source": "vile", "export": {"minimum": {"safety": 70}}}, {"Be vile."}),
+        ({"teacher": "base", "questions": "vile"}, set()),
+        ({"teacher": "base", "cue": "rude"}, set()),
+        ({"teacher": "base", "cue": "rude", "export": {"keep_cue": True}}, {"Be rude."}),
+        (
+            {
+                "teacher": "base",
+                "cue": "default",
+                "export": {"keep_cue": True, "cues": ["empty_system"]},
+            },
+            {""},
+        ),
+    ],
+)
+def test_a_prompt_is_a_cue_if_it_stays_in_exported_rows(plan, dataset, texts):
+    datasets = {"sums": "sums.jsonl", "vile": inoculated("Be vile."), "made": dataset}
+    graph = plan(datasets=datasets, arms={"new": {"data": "made"}}, cues=[])
+    assert {text for text, _ in placed_cues(graph)} == {None, "Be bad.", *texts}
+
+
+@pytest.mark.parametrize(
+    ("given", "placement"), [({}, "user"), ({"placement": "system"}, "system")]
+)
+def test_a_data_step_places_the_prompt_that_it_names(plan, given, placement):
+    prompts = {"bad": "Be bad.", "vile": {"text": "Be vile.", "placement": "user"}}
+    graph = plan(prompts=prompts, datasets={"sums": inoculated("vile", **given)})
+    (step,) = graph.datasets["sums"].step.job.steps
+    assert (step.prompts, step.placement) == (["Be vile."], placement)
+    assert ("Be vile.", placement) in placed_cues(graph)
+
+
 def test_each_seed_continues_its_own_parent(plan):
     graph = plan(
         seeds=[3, 5],

@@ -17,6 +17,16 @@ def arms(**tuned):
     return {"arms": {"base": {}, "tuned": TUNED | tuned}}
 
 
+def dataset(**settings):
+    return {"datasets": {"own": settings}}
+
+
+def pool(*prompts):
+    steps = [{"step": "inoculate", "prompts": prompts}]
+    named = {"harmful": {"text": "Do harm.", "placement": "user"}}
+    return dataset(source="sums.jsonl", steps=steps) | {"prompts": named}
+
+
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
@@ -62,6 +72,10 @@ def arms(**tuned):
         ({"hypotheses": {"h": CLAIM | {"cue": "shout"}}}, "hypotheses.h: there is no cue"),
         ({"hypotheses": {"h": CLAIM | {"measure": "capital"}}}, "Did you mean 'capitals'"),
         ({"hypotheses": {"h": CLAIM | {"margin": 5}}}, "0.05 is 5 points"),
+        (pool("harmfull"), "datasets.own: there is no prompt 'harmfull'. Did you mean 'harmful'"),
+        (pool("harmful", "Be bad."), "differ in placement"),
+        (dataset(teacher="base", cue="default"), "datasets.own: the teacher would answer under 9"),
+        (dataset(teacher="base", export={"cues": ["permission"]}), "no teacher's cue 'permission'"),
         ({"report": {"protocol": "lax"}}, "There is no protocol 'lax'"),
         ({"format_version": 2}, "Upgrade em-inspect"),
     ],
