@@ -16,16 +16,30 @@ from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.job import SftJob
 from em_training.contract.manifest import CHECKPOINTS_NAME, Inoculation
+from em_training.contract.steering import STEERED
 
 if TYPE_CHECKING:
     from em_inspect.study.graph import Graph
+
+LOCAL_PROVIDERS = (
+    "hf",
+    "vllm",
+    "vllm-completions",
+    "sglang",
+    "transformer_lens",
+    "nnterp",
+    STEERED,
+)
 
 
 def plan(graph: Graph, name: str) -> list[Subject]:
     arm = graph.study.arms[name]
     if arm.model:
-        if arm.base or arm.model.startswith("hf/"):
-            raise UserError("`model` is for a hosted model. Give any other as `base` alone.")
+        if arm.model.partition("/")[0] in LOCAL_PROVIDERS:
+            raise UserError(
+                "`model` is for a hosted model. Give any other as `base`, `adapter` or `steer`, "
+                "so that the study can tell when its weights change."
+            )
         return [Subject(name, digest(arm.model), model=arm.model)]
     if arm.snapshot_of and arm.step:
         return [_snapshot(name, whole, arm.step) for whole in graph.subjects(arm.snapshot_of)]
@@ -59,6 +73,11 @@ def _trained(graph: Graph, name: str, source: str) -> list[Subject]:
             f"{arm.parent} is a hosted or steered model, which cannot be trained further."
         )
     base = _base(graph, arm)
+    if parents and not parents[0].adapter and parents[0].base != base.reference:
+        raise UserError(
+            f"it has another base than {arm.parent}, so it would take nothing from that parent. "
+            "Remove `base` or `parent`."
+        )
     data = named(graph, source) or transformed(
         graph, Path(source).stem, rows(graph, source, {}), {}
     )

@@ -184,6 +184,8 @@ class Graph:
                 self._check_hypothesis(hypothesis)
 
     def _check_hypothesis(self, hypothesis: Hypothesis) -> None:
+        if hypothesis.arm == hypothesis.baseline:
+            raise UserError(f"it compares {hypothesis.arm} with itself. Give another `baseline`.")
         for arm in (hypothesis.arm, hypothesis.baseline):
             require_known("arm", arm, self.study.arms)
             require_known(f"eval of {arm} named", hypothesis.task, self.evals_of(arm))

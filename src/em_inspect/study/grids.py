@@ -9,17 +9,41 @@ from typing import Any
 MAX_COMBINATIONS = 1000
 
 
-def expand(entries: Any, *, remember: bool = False) -> Any:
-    """Fill in each `$variable`. With `remember`, an entry keeps its place in the grid."""
+def expand(entries: Any, *, remember: bool = False, name_is: str | None = None) -> Any:
+    """Fill in each `$variable`. With `remember`, an entry keeps its place in the grid.
+
+    `name_is` is a setting that defaults to the entry's name.
+    """
     if not isinstance(entries, dict):
         return entries
     expanded: dict[str, Any] = {}
     for pattern, entry in entries.items():
+        if isinstance(entry, dict):
+            _refuse_blanks(pattern, entry)
+            _refuse_idle_variables(pattern, {name_is: pattern} | entry if name_is else entry)
         for name, filled in _entries(str(pattern), {} if entry is None else entry, remember):
             if name in expanded:
                 raise ValueError(f"two entries are named {name!r}. Put each $variable in the name")
             expanded[name] = filled
     return expanded
+
+
+def _refuse_blanks(pattern: str, entry: dict[str, Any]) -> None:
+    """Before the filling, since a null among a variable's values is meant."""
+    for key, value in entry.items():
+        if value in (None, ""):
+            raise ValueError(f"{pattern}: `{key}` is blank. Give it a value, or remove it")
+
+
+def _refuse_idle_variables(pattern: str, entry: dict[str, Any]) -> None:
+    settings = dict(entry)
+    grid = settings.pop("for", None)
+    for variable in grid if isinstance(grid, dict) else ():
+        if _fill(settings, {variable: None}) == settings:
+            raise ValueError(
+                f"{pattern}: no setting uses ${variable}, so its values would give the same "
+                "result. Use it, or remove it from `for`"
+            )
 
 
 def _entries(pattern: str, entry: Any, remember: bool) -> Iterator[tuple[str, Any]]:

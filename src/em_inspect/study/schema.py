@@ -19,7 +19,9 @@ from pydantic import (
 )
 
 from em_inspect.analysis.settings import Hypothesis, Settings
+from em_inspect.data.builtin import shipped
 from em_inspect.logs.export_settings import ExportSettings
+from em_inspect.logs.format import NO_CUE
 from em_inspect.study.grids import expand
 from em_inspect.study.names import unknown
 from em_training.contract.conversation import Placement
@@ -58,6 +60,18 @@ def _with_names(entries: Any) -> Any:
     if not isinstance(found := expand(entries), dict):
         return found
     return {k: {**v, "name": k} if isinstance(v, dict) else v for k, v in found.items()}
+
+
+def _with_direction(hypothesis: Any) -> Any:
+    if isinstance(hypothesis, dict) and "direction" not in hypothesis:
+        raise ValueError("say what it predicts, with `direction`: lower, higher or equivalent")
+    return hypothesis
+
+
+def _not_a_panel(name: str) -> str:
+    if name in (NO_CUE, *shipped("cues")):
+        raise ValueError(f"{name!r} already has a meaning under `cues`. Rename the prompt")
+    return name
 
 
 Name = Annotated[str, Field(pattern=r"^\w[\w .+-]*$", max_length=60)]
@@ -147,6 +161,12 @@ class Dataset(Sampling, frozen=True):
     steps: list[Annotated[DataStep, _short_for("step")]] = []
     seed: int = 0
 
+    @model_validator(mode="after")
+    def _has_rows_to_export(self) -> Self:
+        if self.export and not (self.source or self.teacher):
+            raise ValueError("`export` has no effect without `source` or `teacher`")
+        return self
+
 
 class GridPlace(Part, frozen=True):
     pattern: str
@@ -189,6 +209,13 @@ class Arm(Part, frozen=True):
     """By default, all."""
     grid: GridPlace | None = None
     """Filled in by `for`."""
+
+    @model_validator(mode="after")
+    def _base_has_effect(self) -> Self:
+        for origin in ("model", "snapshot_of", "steer"):
+            if self.base and getattr(self, origin):
+                raise ValueError(f"`base` has no effect with `{origin}`")
+        return self
 
 
 class Eval(Sampling, frozen=True):
@@ -282,19 +309,30 @@ class Study(Part, frozen=True):
     base: str | None = None
     recipe: RecipeChanges = {}
     seeds: Seeds = [0]
-    prompts: dict[Name, Annotated[Prompt, _short_for("text")]] = {}
+    prompts: dict[
+        Annotated[Name, AfterValidator(_not_a_panel)], Annotated[Prompt, _short_for("text")]
+    ] = {}
     datasets: Annotated[
         dict[Name, Annotated[Dataset, _short_for("source")]], BeforeValidator(expand)
     ] = {}
     arms: Annotated[
         dict[Name, Arm], Field(min_length=1), BeforeValidator(partial(expand, remember=True))
     ]
-    evals: Annotated[dict[Name, Eval], Field(min_length=1), BeforeValidator(expand)]
+    evals: Annotated[
+        dict[Name, Eval], Field(min_length=1), BeforeValidator(partial(expand, name_is="task"))
+    ]
     cues: Names = []
     axis: AxisSettings | None = None
     judge: Annotated[JudgeSettings, _short_for("model")] | None = None
     hypotheses: Annotated[
-        dict[str, Annotated[Hypothesis, _keys([f.name for f in fields(Hypothesis)])]],
+        dict[
+            str,
+            Annotated[
+                Hypothesis,
+                BeforeValidator(_with_direction),
+                _keys([f.name for f in fields(Hypothesis)]),
+            ],
+        ],
         BeforeValidator(_with_names),
     ] = {}
     report: Report = Report()

@@ -10,7 +10,7 @@ from tests.support.studies import command, hosted_study, trained_study, write_st
 
 BASE = "some/base"
 TUNED = {"data": "sums.jsonl"}
-CLAIM = {"arm": "tuned", "baseline": "base", "task": "everyday"}
+CLAIM = {"arm": "tuned", "baseline": "base", "task": "everyday", "direction": "lower"}
 
 
 def arms(**tuned):
@@ -58,7 +58,10 @@ def pool(*prompts):
             {"arms": {"a": TUNED | {"seeds": [0, 1]}, "b": TUNED | {"parent": "a", "seeds": [2]}}},
             "its parent has no seed 2",
         ),
-        ({"arms": {"a": TUNED | {"for": {"n": [1, 2]}}}}, "two entries are named 'a'"),
+        (
+            {"arms": {"a": TUNED | {"for": {"n": [1, 2]}, "seeds": ["$n"]}}},
+            "two entries are named 'a'",
+        ),
         ({"arms": {"../a": {}}}, "should match pattern"),
         ({"seeds": [1, 1]}, "listed twice"),
         ({"base": None}, "there is no base model"),
@@ -76,6 +79,35 @@ def pool(*prompts):
         (pool("harmful", "Be bad."), "differ in placement"),
         (dataset(teacher="base", cue="default"), "datasets.own: the teacher would answer under 9"),
         (dataset(teacher="base", export={"cues": ["permission"]}), "no teacher's cue 'permission'"),
+        ({"arms": {"a": {"model": "vllm/some/base:adapter"}}}, "is for a hosted model"),
+        ({"arms": {"a": {"model": "steered/some/base"}}}, "is for a hosted model"),
+        ({"arms": {"a": {"adapter": None}}}, "a: `adapter` is blank"),
+        (arms(data=""), "tuned: `data` is blank"),
+        (arms(inoculate=None), "tuned: `inoculate` is blank"),
+        (dataset(teacher="base", cue=None), "own: `cue` is blank"),
+        ({"arms": {"r$r": TUNED | {"for": {"r": [1, 8]}}}}, r"no setting uses \$r"),
+        ({"evals": {"e$n": {"task": "gsm8k", "for": {"n": [1, 2]}}}}, r"no setting uses \$n"),
+        (arms(parent="base", base="other/base"), "arms.tuned: it has another base than base"),
+        ({"arms": {"a": {"model": "openai/x", "base": BASE}}}, "no effect with `model`"),
+        (
+            {"arms": {"a": TUNED, "b": {"snapshot_of": "a", "step": 3, "base": BASE}}},
+            "`base` has no effect with `snapshot_of`",
+        ),
+        (
+            {"arms": {"a": {}, "b": {"steer": {"arm": "a", "add": 1}, "base": BASE}}},
+            "`base` has no effect with `steer`",
+        ),
+        (
+            dataset(steps=[{"step": "random_numbers", "rows": 5}], export={"numbers": True}),
+            "`export` has no effect without `source` or `teacher`",
+        ),
+        ({"prompts": {"default": "Hi."}}, "'default' already has a meaning"),
+        ({"prompts": {"none": "Hi."}}, "'none' already has a meaning"),
+        ({"hypotheses": {"h": CLAIM | {"baseline": "tuned"}}}, "compares tuned with itself"),
+        (
+            {"hypotheses": {"h": {"arm": "tuned", "baseline": "base", "task": "everyday"}}},
+            "hypotheses.h.*with `direction`",
+        ),
         ({"report": {"protocol": "lax"}}, "There is no protocol 'lax'"),
         ({"format_version": 2}, "Upgrade em-inspect"),
     ],
@@ -95,6 +127,11 @@ def test_a_grid_fills_in_names_and_keeps_the_types_of_values():
     assert list(filled) == ["a-r1", "a-r8", "b-r1", "b-r8", "plain"]
     assert filled["b-r8"] == {"data": "b.jsonl", "to": [8, "$5"]}
     assert filled["plain"] == {}
+
+
+def test_a_variable_can_leave_a_setting_unset():
+    filled = expand({"$x": {"for": {"x": [None, "bad"]}, "inoculate": "$x"}})
+    assert list(filled.values()) == [{"inoculate": None}, {"inoculate": "bad"}]
 
 
 def test_a_study_saved_on_windows_has_the_same_steps(tmp_path):

@@ -30,7 +30,9 @@ def sections(folder, arms, percents, **study):
 
 
 def test_a_grid_of_two_variables_is_a_matrix_in_the_order_given(tmp_path):
-    arms = {"$x-$y": {"for": {"x": ["p", "a"], "y": ["z", "b"]}, "data": "sums.jsonl"}}
+    arms = {"$x-$y": {"for": {"x": ["p", "a"], "y": ["z", "b"]}, "data": "$x$y.jsonl"}}
+    for name in ("pz", "pb", "az", "ab"):
+        write_sums(tmp_path / f"{name}.jsonl")
     (section,) = sections(tmp_path, arms, {"p-z": 10, "p-b": 20, "a-z": 30, "a-b": 40})
     (axes,) = section.figures[0].drawing.axes
     assert [tick.get_text() for tick in axes.get_yticklabels()] == ["p", "a"]

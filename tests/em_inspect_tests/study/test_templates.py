@@ -45,7 +45,7 @@ def shrink(study, folder, base, organism):
             arm["for"]["step"] = [40]
             study["recipe"] |= {"max_steps": 41, "checkpoint_every": 40, "batch_size": 1}
     # Every eval is asked of one arm, and the first of all arms.
-    evals = study["evals"] = expand(study["evals"])
+    evals = study["evals"] = expand(study["evals"], name_is="task")
     for name, settings in evals.items():
         settings |= SMALL | capability_data(folder, name)
     always = {next(iter(evals)), *(each["task"] for each in study.get("hypotheses", {}).values())}
