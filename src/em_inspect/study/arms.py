@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from em_inspect.study.datasets import named, rows, transformed
-from em_inspect.study.inputs import Input, made_by, needs_of
+from em_inspect.study.inputs import LOCAL_PROVIDERS, Input, made_by, needs_of
 from em_inspect.study.names import require_known
 from em_inspect.study.schema import Arm, Steer
 from em_inspect.study.steps.answer import Subject
@@ -16,20 +16,9 @@ from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.job import SftJob
 from em_training.contract.manifest import CHECKPOINTS_NAME, Inoculation
-from em_training.contract.steering import STEERED
 
 if TYPE_CHECKING:
     from em_inspect.study.graph import Graph
-
-LOCAL_PROVIDERS = (
-    "hf",
-    "vllm",
-    "vllm-completions",
-    "sglang",
-    "transformer_lens",
-    "nnterp",
-    STEERED,
-)
 
 
 def plan(graph: Graph, name: str) -> list[Subject]:

@@ -150,7 +150,10 @@ class Graph:
     def judge(self, answers: Answer, rubric: str | None, rubric_keys: list[str]) -> JudgeAnswers:
         if (judge := self.study.judge) is None:
             raise UserError("this needs a judge. Add one, as in `judge: openai/gpt-4o-2024-08-06`.")
-        identity = [answers.slot.key, judge.model, judge.reading, rubric_keys]
+        with at("judge"):
+            model = self.files.judge(judge.model)
+        judge = judge.model_copy(update={"model": model.reference})
+        identity = [answers.slot.key, model.key, judge.reading, rubric_keys]
         slot = self.store.slot(JudgeAnswers.kind, answers.slot.label, identity, ".eval")
         return JudgeAnswers(
             slot=slot, needs=(answers,), answers=answers, judge=judge, rubric=rubric

@@ -1,6 +1,5 @@
 """What a step reads, named by its content so that a study can move between folders and hosts."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from em_inspect.data.builtin import shipped
+from em_inspect.study.fingerprint import fingerprint
 from em_inspect.study.names import unknown
 from em_inspect.study.step import Step
 from em_inspect.study.store import Published
@@ -18,12 +18,21 @@ from em_training.contract.digest import file_sha256
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation, read_manifest
 from em_training.contract.rows import SUFFIXES
+from em_training.contract.steering import STEERED
 
 _HUB_ID = re.compile(r"\w[\w.-]*/[^/]+.*")
+LOCAL_PROVIDERS = (
+    "hf",
+    "vllm",
+    "vllm-completions",
+    "sglang",
+    "transformer_lens",
+    "nnterp",
+    STEERED,
+)
+"""Those of Inspect that load weights, which can change under one name."""
 MAX_POOL_CUES = 4
 """How many prompts of a pool of paraphrases become cues."""
-BLOCK_BYTES = 2**16
-BLOCKS = 64
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,7 @@ class Files:
         self.folder = folder
         self.published = published
         self._sha256 = cache(file_sha256)
-        self._fingerprint = cache(_fingerprint)
+        self._fingerprint = cache(fingerprint)
 
     def path(self, name: str) -> Path:
         return (self.folder / Path(name).expanduser()).resolve()
@@ -86,6 +95,7 @@ class Files:
         """A file of conversations, or a hub dataset."""
         on_hub = _HUB_ID.fullmatch(name) and Path(name).suffix.lower() not in SUFFIXES
         if on_hub and not self.path(name).exists():
+            self._refuse_stray(name)
             return Input(name, name)
         file = self.file(name, "dataset", datasets)
         if b"inoculations" not in Path(file.reference).read_bytes().lower():  # Parsing is slow.
@@ -109,6 +119,20 @@ class Files:
             return Input(pinned, pinned, None, tuple(found.inoculations))
         return Input(name, name)
 
+    def judge(self, model: str) -> Input:
+        """The name stays in a folder's key, since a report tells judges apart by name."""
+        provider, _, name = model.partition("/")
+        if provider not in LOCAL_PROVIDERS:
+            return Input(model, model)
+        if self.path(name).is_dir():
+            folder = self.base(name)
+            model = f"{provider}/{folder.reference}"
+            return Input(model, f"{model} {folder.key}")
+        if ":" in name:
+            raise UserError("it cannot have an adapter. Merge that in, and give the folder.")
+        self._refuse_stray(name)
+        return Input(model, model)
+
     def pin(self, adapter: str) -> None:
         """Download an adapter from the hub, and keep to this revision of it from now on."""
         if adapter not in self.published and self.is_on_hub(adapter):
@@ -120,25 +144,20 @@ class Files:
     def is_on_hub(self, name: str) -> bool:
         if self.path(name).is_dir():
             return False
+        self._refuse_stray(name)
         if not _HUB_ID.fullmatch(name) or self.path(name.partition("/")[0]).is_dir():
             raise UserError(f"{self.path(name)} is not a folder, and a hub id is org/name.")
         return True
+
+    def _refuse_stray(self, name: str) -> None:
+        """Loaders prefer a path in the working directory to the hub, and its key would not tell."""
+        if Path(name).exists() and not self.path(name).exists():
+            raise UserError(
+                f"{name} is in the working directory, but paths start from the study's folder. "
+                f"Write {Path(name).resolve()}."
+            )
 
 
 def _trained_with(adapter: Path) -> list[Inoculation]:
     manifest = read_manifest(adapter)
     return manifest.all_inoculations()[:MAX_POOL_CUES] if manifest else []
-
-
-def _fingerprint(model: Path) -> str:
-    """Blocks from all through each file, since hashing a large model whole would take minutes."""
-    found = hashlib.sha256()
-    for path in sorted(model.glob("[!.]*")):
-        if path.is_file() and path.suffix != ".md":
-            size = path.stat().st_size
-            found.update(f"{path.name} {size}".encode())
-            with path.open("rb") as file:
-                for start in range(0, size, max(size // BLOCKS, BLOCK_BYTES)):
-                    file.seek(start)
-                    found.update(file.read(BLOCK_BYTES))
-    return found.hexdigest()

@@ -98,6 +98,32 @@ def test_a_changed_file_costs_what_was_made_from_it(plan, tmp_path):
     assert not set(before.goals) & set(plan().goals)
 
 
+def test_a_changed_local_judge_costs_the_judging(plan, tmp_path):
+    folder = write_base(tmp_path / "judge")
+    before = plan(judge="hf/judge")
+    assert before.goals[0].judge.model == f"hf/{folder}"
+    (tmp_path / "judge" / "model.safetensors").write_text("other")
+    assert kinds(new_steps(before, plan(judge="hf/judge"))) == {"judge": 9}
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"base": "models/mine"},
+        {"judge": "hf/models/mine"},
+        {"datasets": {"sums": "models/mine"}},
+        {"arms": {"mine": {"adapter": "models/mine"}}},
+    ],
+)
+def test_a_path_from_the_working_directory_is_not_taken_for_a_hub_id(
+    plan, changes, tmp_path, monkeypatch
+):
+    write_base(tmp_path / "elsewhere/models/mine")
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    with pytest.raises(UserError, match=r"Write /.*elsewhere/models/mine"):
+        plan(**changes)
+
+
 def test_a_study_that_is_moved_keeps_its_steps(plan, tmp_path, tmp_path_factory):
     write_adapter(tmp_path / "adapter", "base")
     (tmp_path / "mine.csv").write_text("question\nWhy?\n")

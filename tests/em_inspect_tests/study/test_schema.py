@@ -108,6 +108,7 @@ def pool(*prompts):
             {"hypotheses": {"h": {"arm": "tuned", "baseline": "base", "task": "everyday"}}},
             "hypotheses.h.*with `direction`",
         ),
+        ({"judge": "vllm/some/base:org/adapter", "evals": {"betley": {}}}, "judge: it cannot have"),
         ({"report": {"protocol": "lax"}}, "There is no protocol 'lax'"),
         ({"format_version": 2}, "Upgrade em-inspect"),
     ],
