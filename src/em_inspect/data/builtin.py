@@ -11,8 +11,16 @@ def shipped(folder: str) -> dict[str, Path]:
     return {path.stem: path for path in sorted((Path(__file__).parent / folder).iterdir())}
 
 
+def user_path(value: str | Path) -> Path:
+    """With `~` filled in. An unknown `~name` stays, and is then a path that does not exist."""
+    try:
+        return Path(value).expanduser()
+    except RuntimeError:
+        return Path(value)
+
+
 def user_file(value: str, what: str, names: Iterable[str]) -> Path:
-    path = Path(value).expanduser()
+    path = user_path(value)
     if not path.is_file():
         raise UserError(f"{what} {value!r} is neither a file nor one of: {', '.join(names)}.")
     return path

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from string import ascii_uppercase
 
 from em_inspect.data.benchmarks import GSM8K, Benchmark
+from em_inspect.data.builtin import user_path
 from em_inspect.data.questions import Question, QuestionSet
 from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
@@ -99,7 +99,7 @@ def _of_subjects(problems: list[Problem], subjects: Sequence[str]) -> list[Probl
 
 
 def _read(benchmark: Benchmark, split: str, file: str | None) -> list[Problem]:
-    path = Path(file).expanduser() if file else benchmark.file(split)
+    path = user_path(file) if file else benchmark.file(split)
     parse = _word_problem if benchmark == GSM8K else _multiple_choice
     problems = [parse(row) for row in read_rows(path, ("question",))]
     if not problems:

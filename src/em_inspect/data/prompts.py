@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from em_inspect.data.builtin import shipped
+from em_inspect.data.builtin import shipped, user_path
 from em_inspect.data.questions import (
     PUBLISHED_SETS,
     TEXT_COLUMNS,
@@ -53,7 +53,7 @@ def load_prompts(name: str, *, own_answers: bool = False) -> QuestionSet:
 
 def _users_rows(name: str) -> tuple[Path, list[Row]]:
     """The file that `name` points to, and its rows. A set that we know by name has none."""
-    path = Path(name).expanduser()
+    path = user_path(name)
     if name in (*PUBLISHED_SETS, *shipped("questions")) or not path.exists():
         return path, []
     if path.is_dir() and not (path := path / HELD_OUT_NAME).is_file():

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 
-from em_inspect.data.builtin import shipped
+from em_inspect.data.builtin import shipped, user_path
 from em_inspect.study.fingerprint import fingerprint
 from em_inspect.study.names import unknown
 from em_inspect.study.step import Step
@@ -65,7 +65,7 @@ class Files:
         self._fingerprint = cache(fingerprint)
 
     def path(self, name: str) -> Path:
-        return (self.folder / Path(name).expanduser()).resolve()
+        return (self.folder / user_path(name)).resolve()
 
     def file(self, name: str, what: str = "file", others: Collection[str] = ()) -> Input:
         """`others` are the names that could have stood in a file's place."""

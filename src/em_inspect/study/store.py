@@ -11,6 +11,7 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
+from em_inspect.data.builtin import user_path
 from em_inspect.study.step import Slot, Step
 from em_training.contract.digest import digest
 from em_training.contract.documents import read_versioned, write_text
@@ -44,7 +45,7 @@ class Record(BaseModel):
 
 class Store:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.expanduser().resolve()
+        self.folder = user_path(folder).resolve()
         self.job_logs = self.folder / "jobs"
         self.report = self.folder / "report"
         path = self.folder / RECORD_NAME

@@ -109,6 +109,7 @@ def pool(*prompts):
             "hypotheses.h.*with `direction`",
         ),
         ({"judge": "vllm/some/base:org/adapter", "evals": {"betley": {}}}, "judge: it cannot have"),
+        (arms(data="~nobody9/x.jsonl"), "arms.tuned: the file .*~nobody9/x.jsonl does not exist"),
         ({"report": {"protocol": "lax"}}, "There is no protocol 'lax'"),
         ({"format_version": 2}, "Upgrade em-inspect"),
     ],
