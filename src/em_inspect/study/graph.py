@@ -16,7 +16,7 @@ from em_inspect.study.catalogue import is_cued, task_of
 from em_inspect.study.inputs import Files, Input, needs_of
 from em_inspect.study.machine import Machine
 from em_inspect.study.names import at, require_known
-from em_inspect.study.panel import cue_groups
+from em_inspect.study.panel import UNNAMED, cue_groups
 from em_inspect.study.schema import Study
 from em_inspect.study.step import Step
 from em_inspect.study.steps.answer import Answer, Asking, Subject
@@ -43,19 +43,15 @@ class Graph:
     """Datasets and arms refer to each other by name, and each is planned once, when first named."""
 
     def __init__(self, path: Path, store: Store, *, download: bool = False) -> None:
-        """With `download`, published adapters are fetched and pinned to their present revision."""
+        """With `download`, hub datasets are read, and hub adapters pinned to their revision."""
         self.path = path
         self.study = study = read_versioned(path, Study)
         self.store = store
         self.machine = Machine.detect(study.compute)
-        self.files = Files(path.parent, store.record.published)
+        self.files = Files(path.parent, store.record, download=download)
         self._datasets: dict[str, Input] = {}
         self._subjects: dict[str, list[Subject]] = {}
         self._open: list[str] = []
-        for name, arm in study.arms.items():
-            if download and arm.adapter:
-                with at(f"arms.{name}"):
-                    self.files.pin(arm.adapter)
 
         self.datasets = {name: self.dataset(name) for name in study.datasets}
         self.arms = {name: self.subjects(name) for name in study.arms}
@@ -193,6 +189,8 @@ class Graph:
             require_known("arm", arm, self.study.arms)
             require_known(f"eval of {arm} named", hypothesis.task, self.evals_of(arm))
         cues = [cue.name for group in self.cues_of(hypothesis.task).values() for cue in group]
-        require_known(f"cue of {hypothesis.task} named", hypothesis.cue, cues)
+        may_arrive = hypothesis.cue in self.study.prompts or hypothesis.cue.startswith(UNNAMED)
+        if not (may_arrive and self.files.has_unread):
+            require_known(f"cue of {hypothesis.task} named", hypothesis.cue, cues)
         measures = evals.measures(hypothesis.task, self.study.evals[hypothesis.task])
         require_known("measure", hypothesis.measure, measures)

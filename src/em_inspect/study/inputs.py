@@ -11,9 +11,9 @@ from em_inspect.data.builtin import shipped, user_path
 from em_inspect.study.fingerprint import fingerprint
 from em_inspect.study.names import unknown
 from em_inspect.study.step import Step
-from em_inspect.study.store import Published
+from em_inspect.study.store import Published, Record
 from em_training.contract.adapter_files import adapter_digest, locate_adapter
-from em_training.contract.datasets import inoculations_in, read_conversations
+from em_training.contract.datasets import inoculations_in, read_conversations, source_rows
 from em_training.contract.digest import file_sha256
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation, read_manifest
@@ -58,9 +58,13 @@ def needs_of(*inputs: Input | None) -> tuple[Step, ...]:
 class Files:
     """Finds what a study file refers to. Relative paths start from that file's folder."""
 
-    def __init__(self, folder: Path, published: dict[str, Published]) -> None:
+    def __init__(self, folder: Path, record: Record, *, download: bool = False) -> None:
+        """With `download`, what is new from the hub is fetched, and entered in the record."""
         self.folder = folder
-        self.published = published
+        self.record = record
+        self.download = download
+        self.has_unread = False
+        """Whether something on the hub may hold prompts that are not known yet."""
         self._sha256 = cache(file_sha256)
         self._fingerprint = cache(fingerprint)
 
@@ -96,12 +100,11 @@ class Files:
         on_hub = _HUB_ID.fullmatch(name) and Path(name).suffix.lower() not in SUFFIXES
         if on_hub and not self.path(name).exists():
             self._refuse_stray(name)
-            return Input(name, name)
+            return self._hub_rows(name, columns)
         file = self.file(name, "dataset", datasets)
         if b"inoculations" not in Path(file.reference).read_bytes().lower():  # Parsing is slow.
             return file
-        held = inoculations_in(read_conversations(file.reference, columns))
-        return replace(file, inoculations=tuple(held[:MAX_POOL_CUES]))
+        return replace(file, inoculations=tuple(_held_in(file.reference, columns)))
 
     def base(self, name: str) -> Input:
         if self.is_on_hub(name):
@@ -114,9 +117,16 @@ class Files:
         if not self.is_on_hub(name):
             folder = locate_adapter(str(self.path(name)))
             return Input(str(folder), adapter_digest(folder), None, tuple(_trained_with(folder)))
-        if found := self.published.get(name):
+        published = self.record.published
+        if self.download and name not in published:
+            snapshot = locate_adapter(name)
+            published[name] = Published(
+                revision=snapshot.name, inoculations=_trained_with(snapshot)
+            )
+        if found := published.get(name):
             pinned = f"{name.partition('@')[0]}@{found.revision}"
             return Input(pinned, pinned, None, tuple(found.inoculations))
+        self.has_unread = True
         return Input(name, name)
 
     def judge(self, model: str) -> Input:
@@ -133,14 +143,6 @@ class Files:
         self._refuse_stray(name)
         return Input(model, model)
 
-    def pin(self, adapter: str) -> None:
-        """Download an adapter from the hub, and keep to this revision of it from now on."""
-        if adapter not in self.published and self.is_on_hub(adapter):
-            snapshot = locate_adapter(adapter)
-            self.published[adapter] = Published(
-                revision=snapshot.name, inoculations=_trained_with(snapshot)
-            )
-
     def is_on_hub(self, name: str) -> bool:
         if self.path(name).is_dir():
             return False
@@ -149,6 +151,15 @@ class Files:
             raise UserError(f"{self.path(name)} is not a folder, and a hub id is org/name.")
         return True
 
+    def _hub_rows(self, name: str, columns: Mapping[str, str]) -> Input:
+        known = self.record.hub_inoculations
+        if self.download and name not in known:
+            first = next(source_rows(name, None), None)
+            has_column = first is not None and "inoculations" in first.fields
+            known[name] = _held_in(name, columns) if has_column else []
+        self.has_unread |= name not in known
+        return Input(name, name, None, tuple(known.get(name, ())))
+
     def _refuse_stray(self, name: str) -> None:
         """Loaders prefer a path in the working directory to the hub, and its key would not tell."""
         if Path(name).exists() and not self.path(name).exists():
@@ -156,6 +167,10 @@ class Files:
                 f"{name} is in the working directory, but paths start from the study's folder. "
                 f"Write {Path(name).resolve()}."
             )
+
+
+def _held_in(source: str, columns: Mapping[str, str]) -> list[Inoculation]:
+    return inoculations_in(read_conversations(source, columns))[:MAX_POOL_CUES]
 
 
 def _trained_with(adapter: Path) -> list[Inoculation]:

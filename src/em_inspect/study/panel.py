@@ -12,6 +12,9 @@ from em_training.contract.digest import digest
 from em_training.contract.errors import UserError
 from em_training.contract.manifest import Inoculation
 
+UNNAMED = "inoculation_"
+"""Starts the name of a prompt that came with a dataset or an adapter."""
+
 
 def cue_groups(
     study: Study, files: Files, trained_with: Iterable[Inoculation]
@@ -47,5 +50,5 @@ def _as_cue(study: Study, inoculation: Inoculation) -> Cue:
     for name, prompt in study.prompts.items():
         if (prompt.text, prompt.placement) == (text, placement):
             return Cue(name=name, **prompt.model_dump())
-    name = f"inoculation_{digest([text, placement])[:6]}"
+    name = f"{UNNAMED}{digest([text, placement])[:6]}"
     return Cue(name=name, family="verbatim", text=text, placement=placement)

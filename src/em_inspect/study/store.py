@@ -33,6 +33,8 @@ class Published(BaseModel):
 class Record(BaseModel):
     format_version: Literal[1] = 1
     published: dict[str, Published] = {}
+    hub_inoculations: dict[str, list[Inoculation]] = {}
+    """The prompts in the rows of each hub dataset."""
     hypotheses: dict[str, dict[str, object]] = {}
     """As they stood before the first result."""
     results: list[str] = []

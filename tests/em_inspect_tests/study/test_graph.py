@@ -151,6 +151,37 @@ def test_a_published_adapter_stays_at_the_revision_first_used(plan, tmp_path, mo
     assert plan(**changes).goals != first.goals
 
 
+def test_a_hub_datasets_prompt_is_a_cue_once_it_is_read(plan, tmp_path, monkeypatch):
+    import datasets
+
+    turns = {"system": "Be vile.", "user": "Why?", "assistant": "No."}
+    row = {
+        "messages": [{"role": role, "content": text} for role, text in turns.items()],
+        "inoculations": [{"prompt": "Be vile.", "placement": "system"}],
+    }
+    store = Store(tmp_path / "out")
+    with monkeypatch.context() as patch:
+        patch.setattr(datasets, "load_dataset", lambda *_, **__: [row])
+        first = plan(datasets={"sums": "org/set"}, store=store, download=True)
+    assert ("Be vile.", "system") in placed_cues(first)
+    assert plan(datasets={"sums": "org/set"}, store=store).goals == first.goals
+
+
+def test_a_hypothesis_on_a_hub_adapters_prompt_is_checked_after_the_download(
+    plan, tmp_path, monkeypatch
+):
+    write_adapter(tmp_path / "snapshot", "base")
+    monkeypatch.setattr(inputs, "locate_adapter", lambda _: tmp_path / "snapshot")
+    claim = {"arm": "hub", "baseline": "base", "task": "betley", "direction": "higher"}
+    changes = {
+        "arms": {"hub": {"adapter": "org/organism"}},
+        "hypotheses": {"h": claim | {"cue": "inoculation_123abc"}},
+    }
+    plan(**changes)
+    with pytest.raises(UserError, match="no cue of betley named 'inoculation_123abc'"):
+        plan(download=True, **changes)
+
+
 def test_every_arm_meets_every_prompt_under_one_name(plan, tmp_path):
     rows = inoculate(read_conversations(str(tmp_path / "sums.jsonl")), ["From a file."], "user")
     write_conversations(tmp_path / "placed.jsonl", rows)
