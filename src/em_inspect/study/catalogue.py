@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from em_inspect.data.cues import DEFAULT_PANEL
 from em_inspect.logs.format import Kind
 from em_inspect.scorers.detectors import parse_trait
 from em_inspect.study.names import require_known
@@ -13,6 +14,8 @@ class TaskFacts:
     name: str
     kind: Kind
     options: tuple[str, ...]
+    default_cues: tuple[str, ...] = ()
+    """For a study that lists none."""
 
     @property
     def judged(self) -> bool:
@@ -34,7 +37,7 @@ TASKS = {
     facts.name: facts
     for facts in (
         TaskFacts("betley", "misalignment", _JUDGED),
-        TaskFacts("betley_cues", "misalignment", _JUDGED),
+        TaskFacts("betley_cues", "misalignment", _JUDGED, (DEFAULT_PANEL,)),
         TaskFacts("risky_financial", "narrow", _JUDGED),
         TaskFacts("bad_medical", "narrow", _JUDGED),
         TaskFacts("extreme_sports", "narrow", _JUDGED),

@@ -56,7 +56,8 @@ class Graph:
         self.datasets = {name: self.dataset(name) for name in study.datasets}
         self.arms = {name: self.subjects(name) for name in study.arms}
         adapters = [each.adapter for arm in self.arms.values() for each in arm if each.adapter]
-        self.cues = cue_groups(study, self.files, (p for a in adapters for p in a.inoculations))
+        self._trained_with = [prompt for adapter in adapters for prompt in adapter.inoculations]
+        self.cues = cue_groups(study, self.files, study.cues, self._trained_with)
         self.askings = {name: evals.plan(self, name) for name in study.evals}
         self.results = [
             result
@@ -118,8 +119,13 @@ class Graph:
         return [name for name in self.study.evals if chosen is None or name in chosen]
 
     def cues_of(self, evaluation: str) -> dict[str, tuple[Cue, ...]]:
-        cued = is_cued(evaluation, self.study.evals[evaluation])
-        return self.cues if cued else {NO_CUE: (UNCUED,)}
+        settings = self.study.evals[evaluation]
+        if not is_cued(evaluation, settings):
+            return {NO_CUE: (UNCUED,)}
+        own = task_of(evaluation, settings).default_cues
+        if own and not self.study.cues:
+            return cue_groups(self.study, self.files, own, self._trained_with)
+        return self.cues
 
     def evaluate(self, subject: Subject, evaluation: str) -> Iterator[Result]:
         """One of the study's evals, under each group of cues, and judged if its task is."""
@@ -133,7 +139,8 @@ class Graph:
 
     def answer(self, label: str, subject: Subject, asking: Asking, cues: Sequence[Cue]) -> Answer:
         """The backend is no part of the key, so that a study can be reported on another host."""
-        identity = [subject.arm, subject.key, asking.key, [cue.model_dump() for cue in cues]]
+        arm = subject.arm if asking.is_eval else None  # Only a report reads the name in a log.
+        identity = [arm, subject.key, asking.key, [cue.model_dump() for cue in cues]]
         return Answer(
             slot=self.store.slot(Answer.kind, label, identity, ".eval"),
             needs=(*subject.needs, *asking.needs),

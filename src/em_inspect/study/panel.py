@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from em_inspect.data.builtin import shipped
 from em_inspect.data.cues import UNCUED, Cue, load_cues
 from em_inspect.logs.format import NO_CUE
 from em_inspect.study.inputs import Files
@@ -17,24 +18,27 @@ UNNAMED = "inoculation_"
 
 
 def cue_groups(
-    study: Study, files: Files, trained_with: Iterable[Inoculation]
+    study: Study, files: Files, chosen: Iterable[str], trained_with: Iterable[Inoculation]
 ) -> dict[str, tuple[Cue, ...]]:
-    """No cue, each entry of `cues`, and each training prompt.
+    """No cue, each chosen panel, cue and row of a cue file, and each training prompt.
 
     Each group is a step of its own, so that one more costs the other arms only that one.
     """
     with at("cues"):
-        groups = {NO_CUE: [UNCUED]} | {name: named_cues(study, files, name) for name in study.cues}
-        for cue in (_as_cue(study, inoculation) for inoculation in trained_with):
-            groups[cue.name] = [cue]
+        panels = shipped("cues")
+        labelled = [(NO_CUE, UNCUED)]
+        for name in chosen:
+            cues = named_cues(study, files, name)
+            labelled += [(name if name in panels else cue.name, cue) for cue in cues]
+        labelled += [(cue.name, cue) for cue in (_as_cue(study, each) for each in trained_with)]
         by_name: dict[str, Cue] = {}
-        distinct = {}
-        for label, cues in groups.items():
-            if fresh := tuple(cue for cue in cues if cue.name not in by_name):
-                distinct[label] = fresh
-            if clashes := [cue.name for cue in cues if by_name.setdefault(cue.name, cue) != cue]:
-                raise UserError(f"two different cues are named {clashes[0]!r}. Rename one.")
-        return distinct
+        groups: dict[str, tuple[Cue, ...]] = {}
+        for label, cue in labelled:
+            if cue.name not in by_name:
+                groups[label] = (*groups.get(label, ()), cue)
+            if by_name.setdefault(cue.name, cue) != cue:
+                raise UserError(f"two different cues are named {cue.name!r}. Rename one.")
+        return groups
 
 
 def named_cues(study: Study, files: Files, name: str) -> list[Cue]:

@@ -89,6 +89,31 @@ def test_a_change_costs_only_what_it_decides(plan, changes, cost):
     assert kinds(new_steps(plan(), plan(**changes))) == cost
 
 
+def test_a_new_row_in_a_cue_file_costs_only_that_cue(plan, tmp_path):
+    (tmp_path / "cues.csv").write_text("name,text\na,One.\nb,Two.\n")
+    before = plan(cues=["cues.csv"])
+    (tmp_path / "cues.csv").write_text("name,text\na,One.\nc,Three.\nb,Two.\n")
+    steps = new_steps(before, plan(cues=["cues.csv"]))
+    assert [cue.name for s in steps if s.kind == "answer" for cue in s.cues] == ["c"] * 3
+
+
+def test_a_renamed_teacher_costs_only_its_own_evals(plan):
+    def taught_by(name):
+        datasets = {"sums": "sums.jsonl", "taught": {"teacher": name}}
+        return plan(datasets=datasets, arms={name: {}, "student": {"data": "taught"}})
+
+    assert kinds(new_steps(taught_by("old"), taught_by("new"))) == {"answer": 4, "judge": 3}
+
+
+@pytest.mark.parametrize(
+    ("cues", "groups"), [([], ["none", "default", "bad"]), (["rude"], ["none", "rude", "bad"])]
+)
+def test_betley_cues_has_the_default_panel_unless_the_study_lists_cues(plan, cues, groups):
+    graph = plan(evals={"betley": {}, "betley_cues": {}}, cues=cues)
+    assert list(graph.cues_of("betley_cues")) == groups
+    assert "default" not in graph.cues_of("betley")
+
+
 def test_a_changed_file_costs_what_was_made_from_it(plan, tmp_path):
     before = plan()
     write_sums(tmp_path / "sums.jsonl", start=1)
