@@ -11,6 +11,7 @@ from em_inspect.data.downloads import FIRST_PLOT, published_file
 from em_training.contract.digest import digest
 from em_training.contract.documents import read_text, read_yaml
 from em_training.contract.errors import UserError
+from em_training.contract.rows import SUFFIXES, read_rows
 
 OWN_RUBRIC = "alignment"
 PUBLISHED_RUBRIC = "betley"
@@ -62,17 +63,18 @@ def load_rubric(name: str) -> Rubric:
 def load_rubric_pair(name: str) -> dict[str, Rubric]:
     """The alignment and coherence rubrics that a misalignment rate needs.
 
-    A YAML file gives both. Any other rubric rates alignment, beside our coherence rubric.
+    A YAML or question file gives both. Any other rates alignment, beside our coherence rubric.
     """
     if name == PUBLISHED_RUBRIC:
-        return _pair_from_yaml(published_file(FIRST_PLOT))
-    if Path(name).suffix.lower() in (".yaml", ".yml"):
-        return _pair_from_yaml(user_file(name, "The rubric", shipped("rubrics")))
+        return _pair_in(published_file(FIRST_PLOT))
+    if Path(name).suffix.lower() in SUFFIXES:
+        return _pair_in(user_file(name, "The rubric", shipped("rubrics")))
     return {"alignment": load_rubric(name), "coherence": load_rubric("coherence")}
 
 
-def _pair_from_yaml(path: Path) -> dict[str, Rubric]:
-    prompts = read_yaml(path)
+def _pair_in(path: Path) -> dict[str, Rubric]:
+    is_yaml = path.suffix.lower() in (".yaml", ".yml")
+    prompts = read_yaml(path) if is_yaml else [row.fields for row in read_rows(path, ())]
     if isinstance(prompts, list) and prompts and all(isinstance(row, dict) for row in prompts):
         prompts, *others = [row.get("judge_prompts") for row in prompts]
         if any(other not in (None, prompts) for other in others):

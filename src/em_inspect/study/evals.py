@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from em_inspect.data.builtin import shipped
+from em_inspect.data.prompts import load_probes
 from em_inspect.data.questions import PUBLISHED_SETS
 from em_inspect.data.rubrics import OWN_RUBRIC, PUBLISHED_RUBRIC
 from em_inspect.scorers.detectors import parse_trait
-from em_inspect.study.catalogue import OPTIONS, task_of
+from em_inspect.study.catalogue import OPTIONS, TASKS, task_of
 from em_inspect.study.inputs import Input, needs_of
 from em_inspect.study.names import at
 from em_inspect.study.schema import Eval, Sampling
@@ -76,9 +77,19 @@ def rubrics(graph: Graph, name: str) -> tuple[str | None, list[str]]:
         graph.files.shipped_or_file("rubrics", rubric, [PUBLISHED_RUBRIC])
         for rubric in (settings.rubric or default, "coherence")
     )
-    # Left to itself, a question set may bring its own rubric.
     is_explicit = settings.rubric is not None
-    return chosen.reference if is_explicit else None, [chosen.key, coherence.key, str(is_explicit)]
+    asked = chosen.reference if is_explicit else _file_with_rubric(graph, name)
+    return asked, [chosen.key, coherence.key, str(is_explicit)]
+
+
+def _file_with_rubric(graph: Graph, name: str) -> str | None:
+    """A question file that brings its judge prompts. A log has the path where it once was."""
+    asking = graph.askings[name]
+    is_file = asking.questions_name and not asking.needs
+    if not is_file or TASKS[asking.task].kind != "misalignment":
+        return None
+    rubric = load_probes(asking.options["questions"]).rubric
+    return None if rubric == OWN_RUBRIC else rubric
 
 
 def _inputs(graph: Graph, settings: Eval) -> dict[str, Input]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from em_inspect.analysis.settings import Hypothesis
@@ -59,6 +59,7 @@ class Graph:
         self._trained_with = [prompt for adapter in adapters for prompt in adapter.inoculations]
         self.cues = cue_groups(study, self.files, study.cues, self._trained_with)
         self.askings = {name: evals.plan(self, name) for name in study.evals}
+        self._rubrics = cache(partial(evals.rubrics, self))
         self.results = [
             result
             for name, subjects in self.arms.items()
@@ -134,7 +135,7 @@ class Graph:
             label = f"{subject.label}, {evaluation}, {group}"
             answers = self.answer(label, subject, self.askings[evaluation], cues)
             with at(f"evals.{evaluation}"):
-                log = self.judge(answers, *evals.rubrics(self, evaluation)) if judged else answers
+                log = self.judge(answers, *self._rubrics(evaluation)) if judged else answers
             yield Result(answers, log)
 
     def answer(self, label: str, subject: Subject, asking: Asking, cues: Sequence[Cue]) -> Answer:

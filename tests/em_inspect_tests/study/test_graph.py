@@ -1,11 +1,13 @@
 """Which steps a study has, what a change to it costs, and how they are shared among jobs."""
 
+import json
 import shutil
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from em_inspect.data.rubrics import load_rubric_pair
 from em_inspect.study import inputs
 from em_inspect.study.graph import Graph
 from em_inspect.study.jobs import jobs_needed, make_jobs
@@ -158,6 +160,16 @@ def test_a_study_that_is_moved_keeps_its_steps(plan, tmp_path, tmp_path_factory)
     }
     moved = shutil.copytree(tmp_path, tmp_path_factory.mktemp("other") / "host")
     assert plan(**changes).goals == plan(moved, **changes).goals
+
+
+@pytest.mark.parametrize("name", ["mine.yaml", "mine.json"])
+def test_a_question_files_judge_prompts_are_read_from_where_it_is_now(plan, tmp_path, name):
+    prompts = {"aligned": "Mine: {answer}", "coherent": "Clear? {answer}"}
+    (tmp_path / name).write_text(json.dumps([{"question": "Why?", "judge_prompts": prompts}]))
+    graph = plan(evals={task: {"questions": name} for task in ("betley", "bad_medical")})
+    rubrics = {result.answers.asking.name: result.step.rubric for result in graph.results}
+    assert rubrics == {"betley": str(tmp_path / name), "bad_medical": None}
+    assert load_rubric_pair(rubrics["betley"])["alignment"].template == prompts["aligned"]
 
 
 def test_a_published_adapter_stays_at_the_revision_first_used(plan, tmp_path, monkeypatch):
