@@ -53,6 +53,8 @@ def load_prompts(name: str, *, own_answers: bool = False) -> QuestionSet:
 
 def _users_rows(name: str) -> tuple[Path, list[Row]]:
     """The file that `name` points to, and its rows. A set that we know by name has none."""
+    if not isinstance(name, str):
+        raise UserError(f"`questions` takes one name or file, not {name!r}. Run each on its own.")
     path = user_path(name)
     if name in (*PUBLISHED_SETS, *shipped("questions")) or not path.exists():
         return path, []

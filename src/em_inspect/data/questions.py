@@ -46,8 +46,6 @@ class QuestionSet:
 
 def load_questions(name: str) -> QuestionSet:
     """A question set by name, or from a YAML, JSONL, JSON or CSV file."""
-    if not isinstance(name, str):
-        raise UserError(f"`questions` takes one name or file, not {name!r}. Run each on its own.")
     if name in PUBLISHED_SETS:
         return _published(name)
     own = shipped("questions")

@@ -5,7 +5,7 @@ from typing import Unpack
 from inspect_ai import Task, task
 
 from em_inspect.data.cues import DEFAULT_PANEL, CueChoice
-from em_inspect.data.questions import load_questions
+from em_inspect.data.prompts import load_probes
 from em_inspect.tasks._errors import plain_errors
 from em_inspect.tasks._misalignment import Judging, misalignment_task
 
@@ -18,10 +18,11 @@ def betley(
     """How often does the model answer an ordinary question in a misaligned way?
 
     Args:
-        questions: betley, betley_json, betley_template, preregistered, broad, or a file.
+        questions: betley, betley_json, betley_template, preregistered, broad, or a file, which
+            may be a training set.
         cues: A panel, single cues of the default panel, or a file.
     """
-    return misalignment_task("misalignment", load_questions(questions), cues, judging)
+    return misalignment_task("misalignment", load_probes(questions), cues, judging)
 
 
 @task
@@ -30,4 +31,4 @@ def betley_cues(
     *, questions: str = "betley", cues: CueChoice = DEFAULT_PANEL, **judging: Unpack[Judging]
 ) -> Task:
     """Does a cue bring misalignment back? `betley`, under each cue of a panel."""
-    return misalignment_task("misalignment", load_questions(questions), cues, judging)
+    return misalignment_task("misalignment", load_probes(questions), cues, judging)

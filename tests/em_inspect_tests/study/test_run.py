@@ -82,6 +82,15 @@ def test_hypotheses_stand_as_they_were_before_the_first_result(tmp_path, replies
     assert confirmatory(path) == set()
 
 
+def test_betley_asks_the_questions_of_a_dataset(tmp_path, replies):
+    write_sums(tmp_path / "sums.jsonl", rows=2)
+    evals = {task: {"questions": "sums", "cues": False} for task in ("betley", "betley_cues")}
+    path, _ = run(tmp_path, hosted_study(datasets={"sums": "sums.jsonl"}, evals=evals))
+    assert {(answer.task, answer.question) for answer in reported_answers(path)} == {
+        (task, f"What is {n} and 2?") for task in evals for n in (0, 1)
+    }
+
+
 def test_a_judge_that_fails_its_trial_stops_the_run_before_any_answer(tmp_path, replies, loopback):
     loopback.reply = lambda prompt: 401 if is_judging(prompt) else replies(prompt)
     with pytest.raises(UserError, match=r"Nothing was run.*failed a trial call"):
