@@ -40,6 +40,8 @@ class Record(BaseModel):
     results: list[str] = []
     """The outputs that count as a first result, from the study's folder."""
     sealed: bool = False
+    made_from: dict[str, list[str]] = {}
+    """The keys of each step's needs, kept for steps that leave the study and may return."""
     slurm_jobs: list[str] = []
     report_key: str | None = None
     summary: str = ""
@@ -85,15 +87,26 @@ class Store:
         return Slot(key, label, output, self.job_logs / f"{key}.error")
 
     def make_way(self, steps: Sequence[Step]) -> None:
-        """Prepare to run steps. What came from an earlier run of their needs is set aside."""
+        """Prepare to run steps. What came from an earlier run of them is set aside."""
         self.job_logs.mkdir(exist_ok=True)
-        running = set(steps)
         for step in steps:
             step.output.parent.mkdir(parents=True, exist_ok=True)
             step.slot.error.unlink(missing_ok=True)
-            if not running.isdisjoint(step.needs):
-                for old in filter(Path.exists, (step.output, step.partial)):
-                    old.rename(f"{old}.stale-{time.time_ns()}")
+            self.record.made_from[step.slot.key] = [need.slot.key for need in step.needs]
+        self.save()
+        stale = self._following({step.slot.key for step in steps})
+        for old in list(self.folder.glob("steps/*/*")):
+            if (name := _KEYED_NAME.fullmatch(old.name)) and name["key"] in stale:
+                old.rename(f"{old}.stale-{time.time_ns()}")
+
+    def _following(self, keys: set[str]) -> set[str]:
+        """The keys of all that was made from these steps, directly or not."""
+        made_from = self.record.made_from
+        found: set[str] = set()
+        while keys:
+            keys = {key for key, needs in made_from.items() if not keys.isdisjoint(needs)} - found
+            found |= keys
+        return found
 
     def link(self, view: str, outputs: Mapping[str, Path]) -> None:
         """Keep a folder of links, under plain names, to the outputs of the study as it is now."""

@@ -321,6 +321,21 @@ def test_a_deleted_checkpoint_is_trained_again_only_if_needed_and_then_asked_aga
     assert len(list(more.store.folder.glob("steps/*/*.stale-*"))) == 7
 
 
+def test_a_child_that_was_left_out_while_its_parent_was_trained_again_is_too(plan, tmp_path):
+    def run(graph):
+        left = left_to_do(graph.goals)
+        graph.store.make_way(left)
+        finish(left)
+
+    (tmp_path / "out").mkdir()
+    run(first := plan())
+    first.arms["em"][0].adapter.step.output.unlink()
+    run(plan(arms={"after": {"evals": []}}, evals={"mmlu": {}}))
+    left = left_to_do(plan().goals)
+    assert [step.slot.label for step in left if step.kind == "train"] == ["after seed 0"]
+    assert {step.subject.arm for step in left if step.kind == "answer"} == {"em", "after"}
+
+
 def test_a_renamed_arm_keeps_its_checkpoint(plan):
     finish(in_order(plan().goals))
     assert plan(arms={"renamed": {"data": "sums"}}).arms["renamed"][0].adapter.step.done
