@@ -1,6 +1,8 @@
+from pathlib import Path
+
 import pytest
 
-from em_training.contract.adapter_files import is_copy_of, same_base, servable_rank
+from em_training.contract.adapter_files import is_copy_of, locate_adapter, same_base, servable_rank
 from em_training.contract.errors import UserError
 
 QWEN = "Qwen/Qwen2.5-7B-Instruct"
@@ -47,3 +49,10 @@ def test_ranks_round_up_to_one_that_vllm_takes():
     assert [servable_rank(rank) for rank in (1, 2, 8, 33, 257)] == [1, 8, 8, 64, 320]
     with pytest.raises(UserError, match="512"):
         servable_rank(513)
+
+
+def test_a_snapshot_past_the_end_of_a_run_is_named(tmp_path):
+    stored = Path(__file__).parents[2] / "stored/v1/manifest.json"
+    (tmp_path / "manifest.json").write_text(stored.read_text())
+    with pytest.raises(UserError, match="kept no checkpoint step-5000, and ended at step 20"):
+        locate_adapter(str(tmp_path / "checkpoints/step-5000"))

@@ -8,6 +8,7 @@ from typing import Any
 from em_training.contract.digest import digest, file_sha256
 from em_training.contract.documents import read_json
 from em_training.contract.errors import UserError
+from em_training.contract.manifest import CHECKPOINTS_NAME, read_manifest
 
 CONFIG_NAME = "adapter_config.json"
 WEIGHTS_NAME = "adapter_model.safetensors"
@@ -17,7 +18,16 @@ MIRROR_OWNERS = {"unsloth", "nousresearch"}
 
 def locate_adapter(reference: str) -> Path:
     """The local folder of an adapter given as a path or as `org/name[@revision]` on the hub."""
-    folder = Path(reference) if Path(reference).is_dir() else _download(reference)
+    folder = Path(reference)
+    if not folder.is_dir():
+        if folder.parent.name == CHECKPOINTS_NAME and (
+            manifest := read_manifest(folder.parents[1])
+        ):
+            raise UserError(
+                f"{folder.parents[1]} kept no checkpoint {folder.name}, and ended at step "
+                f"{manifest.steps}. Choose an earlier step at which it saved one."
+            )
+        folder = _download(reference)
     for name in (CONFIG_NAME, WEIGHTS_NAME):
         if not (folder / name).is_file():
             raise UserError(
