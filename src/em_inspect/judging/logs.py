@@ -11,7 +11,6 @@ from inspect_ai.log import (
     EvalError,
     EvalSample,
     EvalStats,
-    read_eval_log,
     recompute_metrics,
     write_eval_log,
 )
@@ -19,7 +18,7 @@ from inspect_ai.model import ModelConfig
 
 from em_inspect.judging.saved import SavedAnswers
 from em_inspect.logs.answers import answer_text, own_score, question_text, target_text
-from em_inspect.logs.files import open_header, scorer_options
+from em_inspect.logs.files import open_header, read_whole, scorer_options
 from em_inspect.logs.format import JUDGE_ROLE
 from em_inspect.scorers.grading import Grading
 from em_inspect.scorers.judge import Judge
@@ -35,7 +34,7 @@ class SavedRun(SavedAnswers[EvalSample]):
         if header.kind in ("capability", "traits"):
             raise UserError(f"{path} is from a task that is scored without a judge.")
         self.path = path
-        self.log = read_eval_log(path)
+        self.log = read_whole(path)
         self.items = [sample for sample in self.log.samples or [] if not sample.error]
         scorer, *_ = self.log.eval.scorers or []
         self.options = scorer.options = {**scorer_options(self.log), "judge": True}

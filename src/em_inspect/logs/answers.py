@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import digits
 
-from inspect_ai.log import EvalLog, EvalSample, EvalSpec, read_eval_log
+from inspect_ai.log import EvalLog, EvalSample, EvalSpec
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
 from inspect_ai.scorer import Score
 
-from em_inspect.logs.files import open_header, unfinished
+from em_inspect.logs.files import open_header, read_samples, unfinished
 from em_inspect.logs.format import Header, Kind, Origin, Outcome
 from em_training.contract.conversation import Message
 from em_training.contract.digest import digest
@@ -78,11 +78,9 @@ def read_answers(path: Path) -> list[Answer]:
     log, header = open_header(path)
     if problem := unfinished(log):
         raise UserError(f"{path} {problem}")
-    samples = read_eval_log(path, exclude_fields={"events", "events_data", "store"}).samples
     sampling = _sampling(log)
-    return [
-        _answer(path, log, header, sampling, sample) for sample in samples or [] if not sample.error
-    ]
+    answered = (sample for sample in read_samples(path) if not sample.error)
+    return [_answer(path, log, header, sampling, sample) for sample in answered]
 
 
 def answer_text(output: ModelOutput) -> str | None:

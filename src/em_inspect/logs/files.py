@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-from inspect_ai.log import EvalLog, read_eval_log
+from inspect_ai.log import EvalLog, EvalSample, read_eval_log
 from inspect_ai.model import ModelConfig
 
 from em_inspect.logs.format import HEADER_KEY, JUDGE_ROLE, Header
@@ -16,6 +16,9 @@ from em_training.contract.errors import UserError
 from em_training.contract.eval_logs import logs_in
 
 logger = logging.getLogger(__name__)
+
+FITS_IN_MEMORY = 16 * 2**20
+"""Bytes of a log. With its events, it takes about forty times as many in memory."""
 
 
 def find_logs(paths: Iterable[Path]) -> list[Path]:
@@ -77,6 +80,19 @@ def open_header(path: Path) -> tuple[EvalLog, Header]:
     if fields["format_version"] > Header.model_fields["format_version"].default:
         raise UserError(f"{path} was written by a newer em-inspect. Upgrade to read it.")
     return log, Header.model_validate(fields)
+
+
+def read_whole(path: Path) -> EvalLog:
+    """From an open file, which Inspect reads in two thirds of the time that it takes for a path."""
+    with Path(path).open("rb") as file:
+        return read_eval_log(file)
+
+
+def read_samples(path: Path) -> list[EvalSample]:
+    """Skipping the events is up to four times slower, so it is done only to save memory."""
+    if Path(path).stat().st_size < FITS_IN_MEMORY:
+        return read_whole(path).samples or []
+    return read_eval_log(path, exclude_fields={"events", "events_data", "store"}).samples or []
 
 
 def unfinished(log: EvalLog) -> str | None:
