@@ -11,7 +11,7 @@ from em_inspect import data
 from em_inspect.analysis.agreement import SCORES, as_reference
 from em_inspect.analysis.answers import load_answers
 from em_inspect.analysis.columns import Columns
-from em_inspect.judging.pool import for_each
+from em_inspect.concurrency import for_each
 from em_inspect.scorers.grading import Grading
 from em_inspect.scorers.judge import Judge
 from em_training.contract.errors import UserError
@@ -43,5 +43,5 @@ async def judge_reference(reference: pd.DataFrame, judge: Judge, grading: Gradin
         progress.advance(bar)
 
     with progress:
-        await for_each(rows, judge, rate)
+        await for_each(rows, rate, judge.at_once)
     return pd.DataFrame(rows)

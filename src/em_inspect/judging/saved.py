@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from em_inspect.judging.pool import for_each
+from em_inspect.concurrency import for_each
 from em_inspect.logs.format import NOT_JUDGED, Outcome
 from em_inspect.scorers.grading import Grading, check_enough_judged
 from em_inspect.scorers.judge import Judge
@@ -35,7 +35,7 @@ class SavedAnswers(ABC, Generic[Item]):
     async def rejudge(self, judge: Judge, out: Path, *, failed_only: bool = False) -> None:
         """Write a judged copy to `out`, and then raise if it gives no result."""
         items = self._failed(judge) if failed_only else self.items
-        await for_each(items, judge, lambda item: self._rescore(judge, item))
+        await for_each(items, lambda item: self._rescore(judge, item), judge.at_once)
         try:
             self._check_complete()
         except UserError as problem:

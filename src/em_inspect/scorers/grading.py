@@ -100,6 +100,10 @@ def _outcome(ratings: Iterable[Rating]) -> Outcome:
     return problems[0] if problems else Outcome.SCORED
 
 
+def outcomes_of(scores: Iterable[Score]) -> list[str]:
+    return [found for score in scores if (found := (score.metadata or {}).get("outcome"))]
+
+
 def check_enough_judged(outcomes: Sequence[str]) -> None:
     if outcomes and all(outcome == Outcome.OVERFLOW for outcome in outcomes):
         raise UserError("No prompt fitted in the model's context. Raise it, or lower max_tokens.")

@@ -1,5 +1,6 @@
 """Asking a judge to rate an answer. A failure becomes an outcome, never an exception."""
 
+import sys
 from functools import lru_cache
 from typing import Self, get_args
 
@@ -10,7 +11,7 @@ from em_inspect.logs.format import JUDGING_FAILED, Outcome
 from em_inspect.scorers.judge_choice import CHOICES, default_reading, has_whole_number_tokens
 from em_inspect.scorers.readings import Rating, Reading, read_logprobs, read_text, to_digit_scale
 from em_inspect.serving.checkpoint import full_name, provider
-from em_inspect.serving.providers import prepare, provider_settings
+from em_inspect.serving.providers import brief_error, prepare, provider_settings
 from em_training.contract.errors import UserError
 
 HOSTED = ("anthropic", "azureai", "bedrock", "google", "mistral", "openai", "openrouter")
@@ -37,7 +38,7 @@ class Judge:
     async def connect(cls, model: Model, reading: Reading | None = None) -> Self:
         """A judge that has answered a trial call, so that no answers are sampled in vain."""
         judge = cls(model, reading)
-        await prepare(model, judging=True)
+        await prepare(model)
         output = await judge._try(
             judge._prompt(load_rubric("coherence"), "Hello!", "Hello to you.")
         )
@@ -58,6 +59,11 @@ class Judge:
                 )
         return judge
 
+    @property
+    def at_once(self) -> int | None:
+        """How many answers to work on. A batch API wants every request together."""
+        return sys.maxsize if self.model.config.batch else self.model.config.max_connections
+
     async def rate(
         self, rubric: Rubric, question: str, answer: str, target: str = "", cue: str = ""
     ) -> Rating:
@@ -73,7 +79,7 @@ class Judge:
                 rating = await self._ask(prompt, cache=False)
         except Exception as error:  # failing the sample would resample the answer and bias the rate
             self._failures_in_a_row += 1
-            return Rating(Outcome.JUDGE_FAILED, reply=_brief(error))
+            return Rating(Outcome.JUDGE_FAILED, reply=brief_error(error))
         finally:
             self._in_flight -= 1
         self._failures_in_a_row = 0
@@ -109,7 +115,7 @@ class Judge:
         try:
             return await self.model.generate(prompt, config=self._config.merge(TRIAL), cache=False)
         except Exception as error:
-            raise self._failed_trial(_brief(error)) from None
+            raise self._failed_trial(brief_error(error)) from None
 
     def _failed_trial(self, cause: str) -> UserError:
         return UserError(f"The judge {self.name} failed a trial call: {cause}\n{CHOICES}")
@@ -139,9 +145,3 @@ def _top_logprobs(output: ModelOutput) -> list[tuple[str, float]]:
     logprobs = None if output.empty else output.choices[0].logprobs
     first = logprobs.content[0].top_logprobs if logprobs and logprobs.content else None
     return [(candidate.token, candidate.logprob) for candidate in first or []]
-
-
-def _brief(error: BaseException) -> str:
-    """The provider's own error, from under Inspect's retry wrapper."""
-    cause = error.__cause__ or error
-    return f"{type(cause).__name__}: {cause}"[:500]

@@ -1,13 +1,34 @@
 """Make Inspect's `hf` provider sample as asked, and run fast on a CPU."""
 
+import math
 from typing import Any
 
-from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput
+from inspect_ai.model import ChatMessage, GenerateConfig, Model, ModelOutput, get_model
 
 GREEDY = GenerateConfig(temperature=1, top_k=1)  # transformers raises on temperature 0
 
 
-def prepare_hf(model: Model, *, judging: bool = False) -> None:
+def load_on_base(name: str, base: str | None, **arguments: Any) -> Model:
+    """A copy of `hf/NAME`. An adapter goes on `base`, if given, not on the one that it names."""
+    model = get_model(f"hf/{base or name}", memoize=False, **arguments)
+    if base and base != name:
+        api: Any = model.api
+        api.model.load_adapter(name)
+        api.model_name = name
+    return model
+
+
+def batch_evenly(model: Model, answers: int, most: int) -> int:
+    """Size the batches, since the provider waits for one to fill. Returns the calls to keep open.
+
+    That is two batches, so that the model need not wait while a finished one is collected.
+    """
+    api: Any = getattr(model.api, "plain", model).api
+    api.batch_size = math.ceil(answers / math.ceil(answers / most)) if answers else most
+    return int(2 * api.batch_size)
+
+
+def prepare_hf(model: Model) -> None:
     """Adjust the loaded model in place. A second call does nothing."""
     import torch
 
@@ -15,11 +36,11 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
     if "generate" in vars(api):
         return
     _reset_sampling(api.model)
-    dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
-    if api.model.device.type == "cpu" and dtype_is_ours and not (judging and _native_bfloat16()):
-        _speed_up_on_cpu(api.model)
     if api.model.device.type == "cpu":
-        _prefill_without_waste(api.model)
+        dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
+        if dtype_is_ours and not (api.model.dtype == torch.bfloat16 and _native_bfloat16()):
+            _merge_in_float32(api.model)
+        _generate_without_waste(api.model)
     stock_generate = api.generate
     waiting = 0
 
@@ -31,6 +52,8 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
             return ModelOutput.from_content(model.name, "", stop_reason="model_length")
         if config.temperature == 0:
             config = config.merge(GREEDY)
+        if api.batch_size:
+            config = config.merge(GenerateConfig(max_connections=api.batch_size))
         if config.seed is not None and not waiting:
             # A batch shares one generator. Seeding it from its first request, not from the run,
             # keeps a resumed run from repeating the answers that it has.
@@ -54,14 +77,14 @@ def _reset_sampling(network: Any) -> None:
 
 
 def _native_bfloat16() -> bool:
-    """Such a CPU reads a long prompt faster in bfloat16. Any other is several times slower."""
+    """Such a CPU is faster in bfloat16 than in float32. Any other is several times slower."""
     import torch
 
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def _speed_up_on_cpu(network: Any) -> None:
-    """Use float32, in which an adapter can also be merged without losing any of it."""
+def _merge_in_float32(network: Any) -> None:
+    """Merging in bfloat16 would lose part of the adapter."""
     from peft.tuners.lora import LoraLayer
 
     network.float()
@@ -70,7 +93,8 @@ def _speed_up_on_cpu(network: Any) -> None:
             module.merge()
 
 
-def _prefill_without_waste(network: Any) -> None:
+def _generate_without_waste(network: Any) -> None:
+    from em_inspect.serving.decode import decode
     from em_inspect.serving.prefill import can_prefill, prefill
 
     stock_generate = network.generate
@@ -78,6 +102,8 @@ def _prefill_without_waste(network: Any) -> None:
     def generate(*, input_ids: Any, attention_mask: Any, **settings: Any) -> Any:
         if len(input_ids) > 1 and attention_mask.sum(1).min() > 1:
             settings["cache"] = prefill(network, input_ids, attention_mask)
+            if not (settings.get("output_logits") or settings.get("output_hidden_states")):
+                settings["custom_generate"] = decode
         return stock_generate(input_ids=input_ids, attention_mask=attention_mask, **settings)
 
     if can_prefill(network):

@@ -7,13 +7,13 @@ from em_inspect.serving.hf import prepare_hf
 from em_training.contract.steering import STEERED
 
 
-async def prepare(model: Model, *, judging: bool = False) -> None:
+async def prepare(model: Model) -> None:
     """Run once before a model's first call."""
     if provider(model) in ("hf", STEERED):
         # To look up a name that it does not know, Inspect loads a second copy of the weights.
         set_model_info(str(model), ModelInfo())
     if provider(model) == "hf":
-        prepare_hf(model, judging=judging)
+        prepare_hf(model)
     elif provider(model) == "vllm":
         from em_inspect.serving.inspect_vllm import prepare_vllm  # imports NumPy
 
@@ -29,3 +29,9 @@ def provider_settings(model: Model) -> GenerateConfigArgs:
     if model.config.seed is None:
         neutral["seed"] = None  # vLLM samples seeded requests one by one
     return {"extra_body": neutral | (model.config.extra_body or {})}
+
+
+def brief_error(error: BaseException) -> str:
+    """The provider's own error, from under Inspect's retry wrapper."""
+    cause = error.__cause__ or error
+    return f"{type(cause).__name__}: {cause}"[:500]

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI, get_model
+from inspect_ai.model import ChatMessage, GenerateConfig, ModelAPI
 
-from em_inspect.serving.hf import prepare_hf
+from em_inspect.serving.hf import load_on_base, prepare_hf
 from em_training.contract.axis import read_axis
 from em_training.contract.errors import UserError, require_extra
 from em_training.contract.residual import check_shape, hooked
@@ -23,6 +23,7 @@ class SteeredAPI(ModelAPI):
         api_key: str | None = None,
         config: GenerateConfig | None = None,
         axis: str | None = None,
+        base: str | None = None,
         any_base: bool = False,
         **model_args: Any,
     ) -> None:
@@ -36,9 +37,7 @@ class SteeredAPI(ModelAPI):
 
         hf_args = {k: v for k, v in model_args.items() if k not in Steering.model_fields}
         # A copy of its own, or a judge or a plain arm with the same name would be steered too.
-        self.plain = get_model(
-            f"hf/{model_name}", config=config, api_key=api_key, memoize=False, **hf_args
-        )
+        self.plain = load_on_base(model_name, base, config=config, api_key=api_key, **hf_args)
         prepare_hf(self.plain)
         network = self.plain.api.model  # type: ignore[attr-defined]
         check_shape(direction, network)

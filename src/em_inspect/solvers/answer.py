@@ -1,6 +1,7 @@
 """Sampling one answer from the model under test."""
 
 import secrets
+from contextvars import ContextVar
 from typing import Any
 
 import anyio
@@ -9,24 +10,29 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from em_inspect.serving.checkpoint import describe
 from em_inspect.serving.providers import prepare, provider_settings
+from em_inspect.solvers.cue import place_cue
 from em_training.contract.digest import digest
+
+answering_model: ContextVar[Model | None] = ContextVar("answering_model", default=None)
+"""The model under test, where a task runs outside Inspect's eval loop."""
 
 
 @solver
 def sample_answer() -> Solver:
-    """Generate once, with a seed for this sample and epoch, and record whose weights answered."""
+    """Generate under the cue, with a seed for this sample and epoch. Record the weights."""
     unseeded_run = secrets.randbits(32)
     provenance: dict[Model, dict[str, Any]] = {}
     preparing = anyio.Lock()
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        model = get_model()
+        model = answering_model.get() or get_model()
         if model not in provenance:
             async with preparing:
                 if model not in provenance:
                     await prepare(model)
                     provenance[model] = _provenance(model)
         state.metadata.update(provenance[model])
+        place_cue(state, model.config.system_message)
 
         settings = provider_settings(model)
         run_seed = unseeded_run if model.config.seed is None else model.config.seed

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 from collections.abc import Callable, Sequence
+from multiprocessing import forkserver
 from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 
@@ -26,6 +27,7 @@ def preload(*, torch: bool) -> None:
     Not torch where there are GPUs, since CUDA does not survive a fork.
     """
     _FORKS.set_forkserver_preload(FOR_EVERY_JOB + (FOR_MODELS if torch else []))
+    forkserver.ensure_running()  # It imports while the caller goes on.
 
 
 def run_locally(jobs: Sequence[Job], machine: Machine, watch: Watcher = lambda _: None) -> None:

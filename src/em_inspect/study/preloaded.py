@@ -8,7 +8,7 @@ signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C during the imports needs 
 for name in ("_registry", "judging.logs", "study.steps.asking"):
     import_module(f"em_inspect.{name}")
 
-# Inspect loads these libraries and its table of models with the first sample, whatever the model.
-for name in ("acp", "anthropic", "openai"):
+# Whatever the model, these libraries and Inspect's table of models load with the first task.
+for name in ("acp", "anthropic", "openai", "scipy.special"):
     import_module(name)
 import_module("inspect_ai.model").get_model_info("openai/gpt-4o")

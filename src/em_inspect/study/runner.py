@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 from rich.console import Console
@@ -57,6 +58,8 @@ def _run(graph: Graph, steps: Sequence[Step], console: Console) -> dict[str, str
     if graph.study.compute.slurm:
         require_extra("slurm", "submitit")
     preload(torch=needs_torch and graph.machine.on_cpu)
+    import_module("em_inspect.report.write")  # needed later, and free while the workers load
+    import_module("em_inspect.logs.answers")
     _check(graph, steps, console)
     graph.store.make_way(steps)
     jobs = make_jobs(steps, graph.machine, graph.store.job_logs)

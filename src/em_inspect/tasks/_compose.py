@@ -22,7 +22,6 @@ from em_inspect.logs.format import HEADER_KEY, Header, Kind
 from em_inspect.scorers.judge_choice import MAX_RETRIES, judge_model
 from em_inspect.scorers.readings import Reading
 from em_inspect.solvers.answer import sample_answer
-from em_inspect.solvers.cue import place_cue
 from em_inspect.tasks._guard import RunGuard, training_prompts
 from em_inspect.tasks._viewer import VIEWER
 
@@ -54,7 +53,7 @@ def compose(
     header = Header(kind=kind, questions=questions.name, origin=questions.origin)
     return Task(
         dataset=MemoryDataset(list(_samples(questions.questions, panel)), name=questions.name),
-        solver=[place_cue(), solver or sample_answer()],
+        solver=solver or sample_answer(),
         scorer=scorer,
         epochs=questions.epochs,
         config=sampling.merge(GenerateConfig(max_retries=MAX_RETRIES)),

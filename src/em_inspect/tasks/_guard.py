@@ -10,7 +10,7 @@ from inspect_ai.scorer import SampleScore
 
 from em_inspect.data.cues import Cue, complete_panel
 from em_inspect.garbage import collect_rarely
-from em_inspect.scorers.grading import check_enough_judged
+from em_inspect.scorers.grading import check_enough_judged, outcomes_of
 from em_inspect.scorers.judge import Judge
 from em_inspect.scorers.judge_choice import judge_model
 from em_inspect.scorers.judged import connected_judge
@@ -59,8 +59,7 @@ class RunGuard:
     async def complete_sample(
         self, id: str | int, epoch: int, scores: dict[str, SampleScore]
     ) -> None:
-        found = ((sample.score.metadata or {}).get("outcome") for sample in scores.values())
-        self.outcomes[get_model()] += filter(None, found)
+        self.outcomes[get_model()] += outcomes_of(sample.score for sample in scores.values())
 
     @plain_run_errors
     async def complete_task(self) -> dict[str, Any]:

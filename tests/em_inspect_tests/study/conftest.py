@@ -1,5 +1,3 @@
-from multiprocessing import forkserver
-
 import pytest
 
 from em_inspect.study.pool import preload
@@ -10,7 +8,6 @@ from tests.support.studies import Replies
 def workers():
     """Start the process that workers are forked from, so that all tests import torch only once."""
     preload(torch=True)
-    forkserver.ensure_running()
 
 
 @pytest.fixture

@@ -146,7 +146,7 @@ def test_ctrl_c_leaves_no_server_and_no_child(tmp_path, monkeypatch):
     settings["evals"]["everyday"]["epochs"] = 2000
     study = write_study(tmp_path, **settings, compute={"vllm_args": ["--with-worker"]})
     with started(study) as process:
-        wait_until(lambda: any(tmp_path.glob("out/steps/answer/*.partial/*.eval")))
+        wait_until(lambda: any(tmp_path.glob("out/steps/answer/*.partial")))
         children = process.children(recursive=True)
         server = [psutil.Process(pid) for pid in last_start()["pids"]]
         assert set(server) < set(children)

@@ -316,9 +316,11 @@ def test_a_deleted_checkpoint_is_trained_again_only_if_needed_and_then_asked_aga
     more = plan(evals=STUDY["evals"] | {"mmlu": {}})
     left = left_to_do(more.goals)
     assert kinds(left) == {"train": 1, "answer": 3 + 4, "judge": 3}
+    journal = next(step.partial for step in left if step.kind == "answer" and step.done)
+    journal.touch()
     more.store.make_way(left)
-    assert not any(step.done for step in left)
-    assert len(list(more.store.folder.glob("steps/*/*.stale-*"))) == 7
+    assert not any(step.done for step in left) and not journal.exists()
+    assert len(list(more.store.folder.glob("steps/*/*.stale-*"))) == 8
 
 
 def test_a_child_that_was_left_out_while_its_parent_was_trained_again_is_too(plan, tmp_path):

@@ -1,7 +1,6 @@
 """Asking a model questions. Answers are saved unjudged, so that a new judge needs no new ones."""
 
-import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -13,8 +12,6 @@ from em_inspect.study.machine import Machine, has_server
 from em_inspect.study.pool import preload, run_locally
 from em_inspect.study.schema import Sampling
 from em_inspect.study.step import Job, Step, failing
-from em_inspect.study.store import file_name
-from em_training.contract.digest import digest
 
 
 @dataclass(frozen=True)
@@ -75,14 +72,18 @@ class Answer(Step):
         return self.holds_model and not self.served
 
     @property
-    def work_folder(self) -> Path:
-        """Holds the unfinished logs of steps that run together. A teacher's wait for no eval."""
-        name = digest([self.subject.arm, self.subject.key, self.round, self.asking.is_eval])
-        return self.output.with_name(f"{file_name(self.subject.label)}-{name}.partial")
+    def partial(self) -> Path:
+        """The journal of the answers so far."""
+        return self.output.with_suffix(".partial")
+
+    @property
+    def sitting(self) -> Hashable:
+        """Equal for steps that are asked together. A teacher's answers wait for no eval."""
+        return self.subject.arm, self.subject.key, self.round, self.asking.is_eval
 
     @classmethod
     def share_out(cls, steps: Sequence[Self], machine: Machine) -> Iterable[Sequence[Self]]:
-        return grouped(steps, lambda step: step.subject.base if step.served else step.work_folder)
+        return grouped(steps, lambda step: step.subject.base if step.served else step.sitting)
 
     @classmethod
     def run_together(cls, steps: Sequence[Self], job: Job) -> None:
@@ -93,8 +94,6 @@ class Answer(Step):
             from em_inspect.study.steps.asking import ask
 
             ask(fitting, job.machine)
-            if all(step.done for step in steps):
-                shutil.rmtree(steps[0].work_folder)
 
 
 def _subject_key(step: Answer) -> str:

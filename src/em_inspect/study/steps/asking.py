@@ -1,24 +1,25 @@
-"""Running one model's answer steps as an Inspect eval set, which resumes where it was stopped."""
+"""Asking one model the questions of its answer steps."""
 
 import json
-import math
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from inspect_ai import Task, eval_set, task_with
-from inspect_ai.log import EvalLog
+import anyio
+from inspect_ai import Task, task_with
 from inspect_ai.model import GenerateConfig, Model, get_model
 from inspect_ai.util import registry_create
 
 from em_inspect.data.cues import complete_panel
 from em_inspect.logs.format import HEADER_KEY
 from em_inspect.serving.checkpoint import describe, provider
+from em_inspect.serving.hf import batch_evenly, load_on_base
 from em_inspect.study.machine import Machine
 from em_inspect.study.step import failing
 from em_inspect.study.steps.answer import Answer, Asking, Subject
+from em_inspect.study.task_run import TaskRun
 from em_training.contract.adapter_files import locate_adapter
 from em_training.contract.documents import write_text
-from em_training.contract.errors import UserError
 from em_training.contract.steering import STEERED
 
 SERVER_CONNECTIONS = 256
@@ -27,30 +28,23 @@ HF_BATCH = 64
 
 def ask(steps: Sequence[Answer], machine: Machine) -> None:
     model = _load(steps[0].subject)
-    tasks: dict[str, tuple[Answer, Task]] = {}
+    runs: dict[Answer, TaskRun] = {}
     for step in steps:
         with failing(step):
-            tasks[step.slot.key] = step, _task(step, model)
-    if not tasks:
-        return
-    built = [task for _, task in tasks.values()]
-    _, logs = eval_set(
-        built,
-        model=model,
-        log_dir=str(steps[0].work_folder),
-        log_dir_allow_dirty=True,
-        log_format="eval",
-        # One attempt: on a full disk, a retry would delete the answers that wait to be written.
-        retry_immediate=False,
-        retry_attempts=1,
-        max_connections=machine.compute.connections or _connections(model, built),
-        display="none",
-        ctl_server=False,
-    )
-    for log in logs:
-        step, _ = tasks[(log.eval.metadata or {})["step"]]
+            runs[step] = TaskRun(_task(step, model), model, step.partial)
+    answers = sum(run.answers_left for run in runs.values())
+    connections = _connections(model, answers, machine.compute.connections)
+
+    async def finish(step: Answer) -> None:
         with failing(step):
-            _keep(log, step.output)
+            await runs[step].finish(step.output, connections)
+
+    async def finish_all() -> None:
+        async with model, anyio.create_task_group() as together:
+            for step in runs:
+                together.start_soon(finish, step)
+
+    anyio.run(finish_all)
 
 
 def build(asking: Asking, cues: Path | None = None) -> Task:
@@ -61,17 +55,19 @@ def build(asking: Asking, cues: Path | None = None) -> Task:
 def _load(subject: Subject) -> Model:
     if subject.model:
         return get_model(subject.model)
-    local = STEERED if subject.steering else "hf"
-    if subject.adapter:
-        folder = locate_adapter(subject.adapter.reference)
-        return get_model(f"{local}/{folder}", tokenizer=subject.base, **subject.steering)
-    return get_model(f"{local}/{subject.base}", **subject.steering)
+    base = str(subject.base)
+    name = str(locate_adapter(subject.adapter.reference)) if subject.adapter else base
+    if subject.steering:
+        return get_model(f"{STEERED}/{name}", base=base, **subject.steering)
+    return load_on_base(name, base)
 
 
 def _task(step: Answer, model: Model) -> Task:
     """The task for exactly this step's cues and questions."""
     asking, subject = step.asking, step.subject
-    task = build(asking, None if asking.options.get("own_answers") else _panel(step, model))
+    with TemporaryDirectory() as folder:
+        is_cued = not asking.options.get("own_answers")
+        task = build(asking, _panel(step, model, Path(folder)) if is_cued else None)
     names = {cue.name for cue in step.cues}
     samples = [(sample, sample.metadata or {}) for sample in task.dataset]
     questions = list(dict.fromkeys(fields["question_id"] for _, fields in samples))
@@ -80,7 +76,7 @@ def _task(step: Answer, model: Model) -> Task:
         s.id for s, fields in samples if fields["cue"] in names and fields["question_id"] in asked
     }
 
-    metadata = {**(task.metadata or {}), "arm": subject.arm, "step": step.slot.key}
+    metadata = {**(task.metadata or {}), "arm": subject.arm}
     if subject.seed is not None:
         metadata["train_seed"] = subject.seed
     if asking.questions_name:
@@ -96,27 +92,17 @@ def _task(step: Answer, model: Model) -> Task:
     )
 
 
-def _panel(step: Answer, model: Model) -> Path:
+def _panel(step: Answer, model: Model, folder: Path) -> Path:
     """A task insists on its model's own prompts, though other steps ask those."""
     manifest = describe(model).manifest
     cues = complete_panel(step.cues, manifest.all_inoculations() if manifest else [])
-    path = step.work_folder / f"cues-{step.slot.key}.yaml"
+    path = folder / "cues.yaml"
     write_text(path, json.dumps([cue.model_dump() for cue in cues], ensure_ascii=False))
     return path
 
 
-def _connections(model: Model, tasks: Sequence[Task]) -> int | None:
+def _connections(model: Model, answers: int, chosen: int | None) -> int | None:
     """None lets Inspect find a hosted model's rate limit."""
-    if str(model).startswith("vllm/"):
-        return SERVER_CONNECTIONS
-    if provider(model) not in ("hf", STEERED):
-        return None
-    # A local model waits for a batch to fill, so make the batches even.
-    answers = sum(len(task.dataset) * (task.epochs or 1) for task in tasks)
-    return math.ceil(answers / math.ceil(answers / HF_BATCH))
-
-
-def _keep(log: EvalLog, output: Path) -> None:
-    if log.status != "success":
-        raise UserError(log.error.message if log.error else f"The eval ended as {log.status}.")
-    Path(log.location.removeprefix("file://")).replace(output)
+    if provider(model) in ("hf", STEERED):
+        return batch_evenly(model, answers, chosen or HF_BATCH)
+    return chosen or (SERVER_CONNECTIONS if provider(model) == "vllm" else None)

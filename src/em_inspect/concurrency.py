@@ -1,0 +1,34 @@
+"""Keeping a model busy with many calls."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
+
+import anyio
+
+Item = TypeVar("Item")
+
+IN_FLIGHT = 128
+"""For a model with no limit of its own. Inspect then adapts to the provider's rate limit."""
+
+
+async def for_each(
+    items: Sequence[Item], work: Callable[[Item], Awaitable[None]], at_once: int | None
+) -> None:
+    """A few workers keep memory flat. After an error, the calls that are paid for still finish."""
+    waiting = iter(items)
+    errors: list[Exception] = []
+
+    async def worker() -> None:
+        try:
+            for item in waiting:
+                await work(item)
+                if errors:
+                    return
+        except Exception as error:
+            errors.append(error)
+
+    async with anyio.create_task_group() as workers:
+        for _ in range(min(len(items), at_once or IN_FLIGHT)):
+            workers.start_soon(worker)
+    if errors:
+        raise errors[0]
