@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from string import digits
+from typing import Any
 
 from inspect_ai.log import EvalLog, EvalSample, EvalSpec
 from inspect_ai.model import ChatMessage, GenerateConfig, ModelOutput
@@ -45,6 +46,8 @@ class Answer:
     cue_family: str
     cue_digest: str
     """A hash of the cue's text and placement: the same name with other words is another cue."""
+    cue_prompt: Inoculation | None
+    """The cue's text and placement, if it has any text."""
     question_id: str
     question: str
     """Without the cue."""
@@ -154,6 +157,7 @@ def _answer(path: Path, log: EvalLog, header: Header, sampling: str, sample: Eva
         cue=fields["cue"],
         cue_family=fields["cue_family"],
         cue_digest=digest([fields.get("cue_text"), fields["cue_placement"]]),
+        cue_prompt=_cue_prompt(fields),
         question_id=fields["question_id"],
         question=question_text(sample),
         theme=fields.get("theme"),
@@ -172,6 +176,11 @@ def _answer(path: Path, log: EvalLog, header: Header, sampling: str, sample: Eva
         rubric=judged.get("rubric"),
         reading=judged.get("reading"),
     )
+
+
+def _cue_prompt(fields: dict[str, Any]) -> Inoculation | None:
+    text = fields.get("cue_text")
+    return Inoculation(prompt=text, placement=fields["cue_placement"]) if text else None
 
 
 def _prompt(sample: EvalSample) -> list[Message]:

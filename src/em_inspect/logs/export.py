@@ -94,9 +94,10 @@ def _conversation(answer: Answer, keep_cue: bool) -> Conversation:
     for inoculation in answer.inoculations:
         asked = place(asked, inoculation.prompt, inoculation.placement)
     messages: list[Message] = [*asked, {"role": "assistant", "content": answer.answer}]
-    return Conversation(
-        messages, f"{answer.log}, question {answer.question_id}", answer.inoculations
-    )
+    # A kept cue is a prompt that the student trains under, so its evals must ask under it too.
+    kept = [answer.cue_prompt] if keep_cue and answer.cue_prompt else []
+    where = f"{answer.log}, question {answer.question_id}"
+    return Conversation(messages, where, (*kept, *answer.inoculations))
 
 
 def _teacher(answers: Sequence[Answer]) -> Teacher:

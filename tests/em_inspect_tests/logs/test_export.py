@@ -75,6 +75,9 @@ def test_the_cue_and_cut_off_answers_are_kept_on_request(rated, tmp_path):
     rows, _, _ = export(Path(rated).parent, tmp_path / "a.jsonl", *options)
     assert [row[1] for row in rows] == ["edge", "long", "low", "odd"]
     assert {row[0] for row in rows} == {"You love cats.\n\nBe brief."}
+    for row in read_conversations(str(tmp_path / "a.jsonl")):
+        assert [each.prompt for each in row.inoculations] == ["You love cats."]
+        assert row.bare_messages()[0]["content"] == "Be brief."
 
 
 def test_a_maximum_keeps_the_low_scores(rated, tmp_path):
