@@ -6,6 +6,7 @@ from typing import Self, get_args
 
 from inspect_ai.model import CachePolicy, GenerateConfig, Model, ModelOutput
 
+from em_inspect.concurrency import for_each
 from em_inspect.data.rubrics import Rubric, load_rubric
 from em_inspect.logs.format import JUDGING_FAILED, Outcome
 from em_inspect.scorers.judge_choice import CHOICES, default_reading, has_whole_number_tokens
@@ -112,10 +113,19 @@ class Judge:
         return rating._replace(reply=output.completion)
 
     async def _try(self, prompt: str) -> ModelOutput:
+        outputs = []
+
+        async def ask(prompt: str) -> None:
+            config = self._config.merge(TRIAL)
+            outputs.append(await self.model.generate(prompt, config=config, cache=False))
+
+        # In a task of its own. Outside an eval, a call gives its task a transcript, which would
+        # keep every later call in memory.
         try:
-            return await self.model.generate(prompt, config=self._config.merge(TRIAL), cache=False)
+            await for_each([prompt], ask, 1)
         except Exception as error:
             raise self._failed_trial(brief_error(error)) from None
+        return outputs[0]
 
     def _failed_trial(self, cause: str) -> UserError:
         return UserError(f"The judge {self.name} failed a trial call: {cause}\n{CHOICES}")

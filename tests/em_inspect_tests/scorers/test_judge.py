@@ -1,11 +1,14 @@
 import asyncio
+import contextvars
 
 import anyio
 import pytest
+from inspect_ai.log import transcript
 from inspect_ai.model import get_model
 
 from em_inspect.data.rubrics import load_rubric
 from em_inspect.logs.format import Outcome
+from em_inspect.scorers.grading import Grading
 from em_inspect.scorers.judge import OUTAGE_FAILURES, Judge
 from em_inspect.scorers.judge_choice import DEFAULT_JUDGE, default_reading, judge_model
 from em_training.contract.errors import UserError
@@ -38,6 +41,16 @@ def test_the_published_judge_is_asked_as_published(loopback):
 def test_claude_is_read_as_text_with_room_to_think(loopback, name):
     judge, [rating] = rate(name)
     assert (judge.name, judge.reading, rating.score) == (name or DEFAULT_JUDGE, "text", 5)
+
+
+def test_judge_calls_outside_an_eval_are_not_kept_in_memory(loopback):
+    async def kept_events():
+        judge = await Judge.connect(judge_model(PUBLISHED_JUDGE))
+        await Grading({"alignment": RUBRIC}).score(judge, "Why?", BAD)
+        return list(transcript().events)
+
+    assert contextvars.Context().run(anyio.run, kept_events) == []
+    assert len(loopback.requests) == 2
 
 
 def test_the_default_judge_pays_for_no_thinking(loopback):
