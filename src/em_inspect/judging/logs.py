@@ -12,7 +12,6 @@ from inspect_ai.log import (
     EvalSample,
     EvalStats,
     recompute_metrics,
-    write_eval_log,
 )
 from inspect_ai.model import ModelConfig
 
@@ -20,10 +19,10 @@ from em_inspect.judging.saved import SavedAnswers
 from em_inspect.logs.answers import answer_text, own_score, question_text, target_text
 from em_inspect.logs.files import open_header, read_whole, scorer_options
 from em_inspect.logs.format import JUDGE_ROLE
+from em_inspect.logs.writing import write_log
 from em_inspect.scorers.grading import Grading
 from em_inspect.scorers.judge import Judge
 from em_training.contract.errors import UserError
-from em_training.contract.outputs import replacing
 
 
 class SavedRun(SavedAnswers[EvalSample]):
@@ -97,8 +96,7 @@ class SavedRun(SavedAnswers[EvalSample]):
         else:
             log.status, log.error = "success", None
             recompute_metrics(log)
-        with replacing(out) as partial:
-            write_eval_log(log, partial, format="eval")
+        write_log(log, out)
 
     def _name_new_judge(self, judge: Judge) -> None:
         spec = self.log.eval

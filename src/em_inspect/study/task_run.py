@@ -13,9 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import anyio
 from inspect_ai import Task, eval
 from inspect_ai.dataset import Sample
-from inspect_ai.log import EvalLog, EvalSample, recompute_metrics, write_eval_log_async
+from inspect_ai.log import EvalLog, EvalSample, recompute_metrics
 from inspect_ai.model import (
     ChatMessageUser,
     GenerateConfig,
@@ -29,12 +30,12 @@ from inspect_ai.solver import TaskState
 
 from em_inspect.concurrency import for_each
 from em_inspect.logs.answers import answer_text
+from em_inspect.logs.writing import write_log
 from em_inspect.scorers.grading import check_enough_judged, outcomes_of
 from em_inspect.serving.providers import brief_error
 from em_inspect.solvers.answer import answering_model
 from em_inspect.study.journal import Journal
 from em_training.contract.errors import UserError
-from em_training.contract.outputs import replacing
 
 
 class TaskRun:
@@ -59,7 +60,7 @@ class TaskRun:
 
         await for_each(self.planned, run, connections)
         check_enough_judged(outcomes_of(s for one in samples for s in (one.scores or {}).values()))
-        await self._write(samples, out)
+        await anyio.to_thread.run_sync(self._write, samples, out)  # Other runs keep asking.
         self.journal.path.unlink()
 
     async def _run(self, sample: Sample, epoch: int, config: GenerateConfig) -> EvalSample:
@@ -98,13 +99,12 @@ class TaskRun:
             self.journal.add(state, output)
         return output
 
-    async def _write(self, samples: list[EvalSample], out: Path) -> None:
+    def _write(self, samples: list[EvalSample], out: Path) -> None:
         log = self.log
         log.samples, log.status, log.stats.completed_at = samples, "success", _now()
         log.stats.model_usage = self._usage(sample.output for sample in samples)
         recompute_metrics(log)
-        with replacing(out) as partial:
-            await write_eval_log_async(log, partial, format="eval")
+        write_log(log, out)
 
     def _usage(self, outputs: Iterable[ModelOutput]) -> dict[str, ModelUsage]:
         used = [output.usage for output in outputs if output.usage]
