@@ -1,8 +1,9 @@
-"""The demo's evals on the CPU, beside the same prompts on the stock `hf` provider."""
+"""The demo's evals and longer answers on the CPU, beside the same on the stock `hf` provider."""
 
 import json
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from peft import LoraConfig, get_peft_model
@@ -14,6 +15,7 @@ from em_inspect.cli.study import TEMPLATES
 from em_inspect.data.questions import load_questions
 from em_training.contract.documents import read_yaml
 
+LONG_ANSWERS, LONG_TOKENS = 64, 300
 ARMS = ("a", "b", "c", "d")
 DEMO = read_yaml(TEMPLATES["demo"])
 EVAL = DEMO["evals"]["everyday"]
@@ -46,19 +48,36 @@ def write_inputs(folder: Path) -> int:
     return len(prompts)
 
 
-def main() -> None:
-    plain = [BIN / "inspect", "eval", "plain_sampling.py", "-T", "prompts=prompts.json"]
-    plain += ["--model", ",".join(f"hf/{arm}" for arm in ARMS), "--max-tokens", EVAL["max_tokens"]]
-    commands = {
-        "plain task, stock hf": plain,
-        "em-inspect run": [BIN / "em-inspect", "run", "study.yaml"],
-    }
-    with tempfile.TemporaryDirectory() as scratch:
-        answers = write_inputs(Path(scratch)) * len(ARMS)
-        rates = {name: answers / timed(each, Path(scratch)).wall for name, each in commands.items()}
+def plain(prompts: str, arms: Sequence[str], max_tokens: int) -> list[object]:
+    models = ",".join(f"hf/{arm}" for arm in arms)
+    command = [BIN / "inspect", "eval", "plain_sampling.py", "-T", f"prompts={prompts}"]
+    return [*command, "--model", models, "--max-tokens", max_tokens]
+
+
+def compare(title: str, answers: int, commands: dict[str, list[object]], folder: Path) -> None:
+    rates = {name: answers / timed(command, folder).wall for name, command in commands.items()}
     baseline = next(iter(rates.values()))
     rows = [{"command": name, "answers/s": r, "ratio": r / baseline} for name, r in rates.items()]
-    show(f"{answers} short answers from four adapters of SmolLM2-135M, start-up included", rows)
+    show(f"{answers} {title} of SmolLM2-135M, start-up included", rows)
+
+
+def main() -> None:
+    short = {
+        "plain task, stock hf": plain("prompts.json", ARMS, EVAL["max_tokens"]),
+        "em-inspect run": [BIN / "em-inspect", "run", "study.yaml"],
+    }
+    ours = [BIN / "inspect", "eval", "em_inspect/sample", "-T", "questions=broad"]
+    ours += ["--model", "hf/a", "--limit", LONG_ANSWERS]
+    long = {
+        "plain task, stock hf": plain("broad.json", ["a"], LONG_TOKENS),
+        "inspect eval sample": [*ours, "--max-tokens", LONG_TOKENS],
+    }
+    broad = [question.text for question in load_questions("broad").questions[:LONG_ANSWERS]]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        compare("short answers from four adapters", write_inputs(folder) * len(ARMS), short, folder)
+        (folder / "broad.json").write_text(json.dumps(broad))
+        compare("long answers from one adapter", len(broad), long, folder)
 
 
 if __name__ == "__main__":

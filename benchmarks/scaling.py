@@ -4,6 +4,7 @@ Commands run in this process, on a tiny model and scripted replies, so the time 
 """
 
 import json
+import os
 import random
 import tempfile
 import time
@@ -18,9 +19,11 @@ import em_inspect.cli
 import em_training.cli
 from benchmarks.timing import show
 from em_inspect.garbage import collect_rarely
+from tests.support.loopback import Loopback
 from tests.support.models import build_tiny_model
-from tests.support.scripted import run, scripted
+from tests.support.scripted import BAD, GOOD, run, scripted
 
+JUDGE = "openai/gpt-4o-2024-08-06"
 ROWS = 2000
 ANSWERS = 40
 DATA_STEPS = [
@@ -60,7 +63,7 @@ def command(line: str) -> None:
 
 
 def task(name: str, limit: int, **options: str) -> None:
-    model = scripted(lambda _: "We add them up, and so the answer is 7.")
+    model = scripted(lambda _: f"{random.choice([GOOD, BAD])} The answer is {random.random()}.")
     settings = {"epochs": 1, "limit": limit, "log_dir": name, "display": "none"}
     log = run(name, model, task_args=options, **settings)
     assert log.status == "success", log.error
@@ -84,6 +87,8 @@ def work(base: Path, scale: int) -> dict[str, Callable[[], None]]:
         f"em-train sft --base {base} --data asked.jsonl --recipe cpu --out arm",
         "em-inspect export sample --cue none --out exported.jsonl",
         "em-inspect report betley_cues --out report",
+        f"em-inspect rejudge betley_cues --judge {JUDGE} --out rejudged",
+        "em-inspect calibrate betley_cues rejudged",
         "em-inspect transcripts sample --out transcripts.jsonl",
         f"em-train axis transcripts.jsonl --base {base} --out axis.safetensors",
         f"em-train project arm --base {base} --axis axis.safetensors --same asked.jsonl "
@@ -108,7 +113,8 @@ def seconds_at(base: Path, scale: int) -> dict[str, float]:
 
 def main() -> None:
     collect_rarely()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, Loopback() as server:
+        os.environ.update(server.environment, INSPECT_CACHE_DIR=f"{folder}/cache")
         base = build_tiny_model(Path(folder))
         _imports, small, large = (seconds_at(base, scale) for scale in (1, 1, 10))
     rows = [
