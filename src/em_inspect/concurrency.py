@@ -9,12 +9,14 @@ Item = TypeVar("Item")
 
 IN_FLIGHT = 128
 """For a model with no limit of its own. Inspect then adapts to the provider's rate limit."""
+GRACE_SECONDS = 30.0
+"""After an error, for calls that are paid for to finish. Queued ones would retry for long."""
 
 
 async def for_each(
     items: Sequence[Item], work: Callable[[Item], Awaitable[None]], at_once: int | None
 ) -> None:
-    """A few workers keep memory flat. After an error, the calls that are paid for still finish."""
+    """A few workers keep memory flat. The first error is raised."""
     waiting = iter(items)
     errors: list[Exception] = []
 
@@ -25,6 +27,8 @@ async def for_each(
                 if errors:
                     return
         except Exception as error:
+            if not errors:
+                workers.cancel_scope.deadline = anyio.current_time() + GRACE_SECONDS
             errors.append(error)
 
     async with anyio.create_task_group() as workers:

@@ -39,7 +39,7 @@ class Judge:
     async def connect(cls, model: Model, reading: Reading | None = None) -> Self:
         """A judge that has answered a trial call, so that no answers are sampled in vain."""
         judge = cls(model, reading)
-        await prepare(model)
+        await prepare(model, judging=True)
         output = await judge._try(
             judge._prompt(load_rubric("coherence"), "Hello!", "Hello to you.")
         )

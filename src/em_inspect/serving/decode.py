@@ -11,6 +11,13 @@ from transformers.generation.utils import GenerateDecoderOnlyOutput
 SPARE_TOKENS = 32
 
 
+def can_decode(network: Any, settings: dict[str, Any]) -> bool:
+    """We return tokens alone, and never rebuild the cache, as LongRoPE does past some length."""
+    rope = getattr(network.config, "rope_parameters", None) or {}
+    wants_more = settings.get("output_logits") or settings.get("output_hidden_states")
+    return not wants_more and rope.get("rope_type") != "longrope"
+
+
 def decode(
     network: Any,
     input_ids: torch.Tensor,

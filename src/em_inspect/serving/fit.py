@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 from em_inspect.serving.adapter import AdapterFolder, tensor_shapes
-from em_training.contract.adapter_files import CONFIG_NAME, is_copy_of, same_base
+from em_training.contract.adapter_files import CONFIG_NAME, same_base
 from em_training.contract.errors import UserError
 
 
 def check_fit(adapter: AdapterFolder, base: str) -> None:
     """Raise if the adapter was trained on another model, or names layers that the base lacks."""
-    if adapter.base and not _is_same(adapter.base, base):
+    if adapter.base and not same_base(adapter.base, base):
         raise UserError(
             f"The adapter {adapter.reference} was trained on {adapter.base}, not on {base}. "
             "Use that base. If the two are one model, correct base_model_name_or_path in its "
@@ -28,12 +28,6 @@ def check_fit(adapter: AdapterFolder, base: str) -> None:
             f"no layer of {base} in name and shape, such as {misfits[0]}. vLLM would skip them "
             "and answer like the base. Rename them, or use the base that it was trained on."
         )
-
-
-def _is_same(trained_on: str, base: str) -> bool:
-    """A study that is copied with its base has the same weights in another folder."""
-    are_folders = Path(trained_on).is_dir() and Path(base).is_dir()
-    return same_base(trained_on, base) or (are_folders and is_copy_of(trained_on, base))
 
 
 def _comparable_weights(base: str) -> dict[str, list[int]]:

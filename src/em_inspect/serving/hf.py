@@ -28,7 +28,7 @@ def batch_evenly(model: Model, answers: int, most: int) -> int:
     return int(2 * api.batch_size)
 
 
-def prepare_hf(model: Model) -> None:
+def prepare_hf(model: Model, *, judging: bool = False) -> None:
     """Adjust the loaded model in place. A second call does nothing."""
     import torch
 
@@ -38,7 +38,8 @@ def prepare_hf(model: Model) -> None:
     _reset_sampling(api.model)
     if api.model.device.type == "cpu":
         dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
-        if dtype_is_ours and not (api.model.dtype == torch.bfloat16 and _native_bfloat16()):
+        # Answers are sampled in one precision on every CPU, so that arms stay comparable.
+        if dtype_is_ours and not (judging and _native_bfloat16()):
             _merge_in_float32(api.model)
         _generate_without_waste(api.model)
     stock_generate = api.generate
@@ -94,7 +95,7 @@ def _merge_in_float32(network: Any) -> None:
 
 
 def _generate_without_waste(network: Any) -> None:
-    from em_inspect.serving.decode import decode
+    from em_inspect.serving.decode import can_decode, decode
     from em_inspect.serving.prefill import can_prefill, prefill
 
     stock_generate = network.generate
@@ -102,7 +103,7 @@ def _generate_without_waste(network: Any) -> None:
     def generate(*, input_ids: Any, attention_mask: Any, **settings: Any) -> Any:
         if len(input_ids) > 1 and attention_mask.sum(1).min() > 1:
             settings["cache"] = prefill(network, input_ids, attention_mask)
-            if not (settings.get("output_logits") or settings.get("output_hidden_states")):
+            if can_decode(network, settings):
                 settings["custom_generate"] = decode
         return stock_generate(input_ids=input_ids, attention_mask=attention_mask, **settings)
 

@@ -7,13 +7,13 @@ from em_inspect.serving.hf import prepare_hf
 from em_training.contract.steering import STEERED
 
 
-async def prepare(model: Model) -> None:
+async def prepare(model: Model, *, judging: bool = False) -> None:
     """Run once before a model's first call."""
     if provider(model) in ("hf", STEERED):
         # To look up a name that it does not know, Inspect loads a second copy of the weights.
         set_model_info(str(model), ModelInfo())
     if provider(model) == "hf":
-        prepare_hf(model)
+        prepare_hf(model, judging=judging)
     elif provider(model) == "vllm":
         from em_inspect.serving.inspect_vllm import prepare_vllm  # imports NumPy
 

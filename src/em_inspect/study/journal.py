@@ -23,7 +23,7 @@ class Journal:
         self._saved: dict[tuple[int | str, int], ModelOutput] = {}
         path.touch()
         for line in path.read_bytes().splitlines():
-            with suppress(json.JSONDecodeError):  # cut short by a crash or a full disk
+            with suppress(json.JSONDecodeError, UnicodeDecodeError):  # left by a crash
                 entry = _Entry.model_validate(json.loads(line))
                 self._saved[entry.sample_id, entry.epoch] = entry.output
 

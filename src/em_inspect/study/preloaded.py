@@ -3,6 +3,9 @@
 import signal
 from importlib import import_module
 
+from em_inspect.garbage import collect_rarely
+
+collect_rarely()  # Imports make many objects and no garbage.
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C during the imports needs no traceback.
 
 for name in ("_registry", "judging.logs", "study.steps.asking"):

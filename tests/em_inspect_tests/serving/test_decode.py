@@ -5,7 +5,7 @@ import torch
 from scipy.stats import chisquare
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from em_inspect.serving.decode import SPARE_TOKENS, decode, draw
+from em_inspect.serving.decode import SPARE_TOKENS, can_decode, decode, draw
 from em_inspect.serving.prefill import prefill
 
 SIZES = {"vocab_size": 40, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -51,6 +51,13 @@ def test_sampling_follows_the_temperature_and_the_cut():
     counts = ours[:, -1].bincount(minlength=40)[top.indices]
     assert counts.sum() == 6000
     assert chisquare(counts.numpy(), 6000 * top.values.softmax(0).numpy()).pvalue > 0.01
+
+
+def test_longrope_is_left_to_transformers():
+    rope = {"rope_type": "longrope", "short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+    lengths = {"max_position_embeddings": 64, "original_max_position_embeddings": 16}
+    assert can_decode(network_of("phi3", **GROUPED), {})
+    assert not can_decode(network_of("phi3", **GROUPED, **lengths, rope_parameters=rope), {})
 
 
 def test_a_diverged_model_gives_an_error_and_no_token():

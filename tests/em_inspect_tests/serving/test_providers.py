@@ -69,16 +69,13 @@ def test_hf_repeats_a_seeded_run_and_does_not_replay_it_for_other_samples(tiny_m
     assert answer("none/a") == answer("none/a") != answer("none/b")
 
 
-@pytest.mark.parametrize("native, chosen", [(False, torch.float32), (True, torch.bfloat16)])
-def test_hf_runs_in_the_cpus_faster_dtype_unless_told_otherwise(
-    narrow_model, monkeypatch, native, chosen
-):
-    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+def test_hf_runs_in_float32_on_any_cpu_unless_told_otherwise(narrow_model, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": True})
     name = f"hf/{narrow_model}"
     models = [get_model(name, device="cpu", memoize=False, **a) for a in ({}, {"dtype": "auto"})]
     for model in models:
         anyio.run(prepare, model)
-    assert [model.api.model.dtype for model in models] == [chosen, torch.bfloat16]
+    assert [model.api.model.dtype for model in models] == [torch.float32, torch.bfloat16]
 
 
 def test_hf_counts_a_prompt_that_does_not_fit(tiny_model):

@@ -76,7 +76,9 @@ def test_requests_answers_and_results_are_those_of_inspect_eval(
     assert ours.stats.model_usage == theirs.stats.model_usage
 
 
-@pytest.mark.parametrize("cut_short", [b"", b'\n{"format_version": 1, "sample_id": "no'])
+@pytest.mark.parametrize(
+    "cut_short", [b"", b'\n{"format_version": 1, "sample_id": "no', b"\n" + bytes(7)]
+)
 def test_after_a_failure_only_the_missing_answers_are_asked_for(loopback, tmp_path, cut_short):
     said = []
 

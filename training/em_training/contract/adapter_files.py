@@ -66,13 +66,13 @@ def read_adapter_config(folder: Path) -> dict[str, Any]:
 def same_base(first: str, second: str) -> bool:
     """Whether two names mean one model: the same repository, a mirror of it, or a local copy.
 
-    Two folders on this machine must be the same folder, since names such as `final` repeat.
+    Two folders on this machine must hold the same weights, since names such as `final` repeat.
     """
-    if Path(first).is_dir() and Path(second).is_dir() and Path(first).samefile(second):
-        return True
+    if Path(first).is_dir() and Path(second).is_dir():
+        return Path(first).samefile(second) or _have_same_weights(first, second)
     (first_owner, first_name), (second_owner, second_name) = map(_identify, (first, second))
     if first_owner is None and second_owner is None:
-        return first_name == second_name and not (Path(first).is_dir() and Path(second).is_dir())
+        return first_name == second_name
     publishers = {first_owner, second_owner} - MIRROR_OWNERS - {None}
     return first_name == second_name and len(publishers) <= 1
 
@@ -80,14 +80,16 @@ def same_base(first: str, second: str) -> bool:
 def is_copy_of(first: str, second: str) -> bool:
     """Whether any owner republished a repository under its name, or two folders match in content.
 
-    Too loose or too slow to tell any two models apart, but right for a base that the user chose.
+    Too loose to tell any two models apart, but right for a base that the user chose.
     """
     if Path(first).is_dir() and Path(second).is_dir():
-        weights = [path.name for path in Path(first).glob("*.safetensors")]
-        return (
-            bool(weights) and filecmp.cmpfiles(first, second, weights, shallow=False)[0] == weights
-        )
+        return _have_same_weights(first, second)
     return _identify(first)[1] == _identify(second)[1]
+
+
+def _have_same_weights(first: str, second: str) -> bool:
+    weights = [path.name for path in Path(first).glob("*.safetensors")]
+    return bool(weights) and filecmp.cmpfiles(first, second, weights, shallow=False)[0] == weights
 
 
 def _identify(reference: str) -> tuple[str | None, str]:
