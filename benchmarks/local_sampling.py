@@ -15,7 +15,7 @@ from em_inspect.cli.study import TEMPLATES
 from em_inspect.data.questions import load_questions
 from em_training.contract.documents import read_yaml
 
-LONG_ANSWERS, LONG_TOKENS = 64, 300
+LONG_ANSWERS, LONG_TOKENS = 32, 300
 ARMS = ("a", "b", "c", "d")
 DEMO = read_yaml(TEMPLATES["demo"])
 EVAL = DEMO["evals"]["everyday"]

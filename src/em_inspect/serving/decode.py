@@ -71,7 +71,8 @@ class _RoomyLayer(DynamicLayer):
 
     def __init__(self, filled: Any) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
-        super().update(filled.keys, filled.values)
+        self.lazy_initialization(filled.keys, filled.values)
+        self.keys, self.values = filled.keys, filled.values
         filled.reset()
         self._room = torch.empty(0)
 

@@ -40,7 +40,7 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
         dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
         # Answers are sampled in one precision on every CPU, so that arms stay comparable.
         if dtype_is_ours and not (judging and _native_bfloat16()):
-            _merge_in_float32(api.model)
+            _speed_up_in_float32(api.model)
         _generate_without_waste(api.model)
     stock_generate = api.generate
     waiting = 0
@@ -84,14 +84,19 @@ def _native_bfloat16() -> bool:
     return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
 
 
-def _merge_in_float32(network: Any) -> None:
-    """Merging in bfloat16 would lose part of the adapter."""
+def _speed_up_in_float32(network: Any) -> None:
+    """Merge any adapter, which in bfloat16 would lose part of it."""
     from peft.tuners.lora import LoraLayer
+
+    from em_inspect.serving.packed import pack_linear_layers
+    from em_inspect.serving.prefill import can_prefill
 
     network.float()
     for module in network.modules():
         if isinstance(module, LoraLayer):
             module.merge()
+    if can_prefill(network):  # Other kinds of layer multiply by a linear layer's weight directly.
+        pack_linear_layers(network)
 
 
 def _generate_without_waste(network: Any) -> None:

@@ -7,7 +7,6 @@ from itertools import groupby
 from typing import Any
 
 import torch
-from torch.nn.functional import pad
 from transformers import DynamicCache
 from transformers.cache_utils import DynamicLayer
 
@@ -27,16 +26,19 @@ def prefill(network: Any, input_ids: torch.Tensor, attention_mask: torch.Tensor)
     shared = _shared_length(prompts)
     opening = _read(network, [prompts[0][:shared]], DynamicCache()) if shared else None
     width = input_ids.shape[1] - 1
-    rows: dict[int, torch.Tensor] = {}
+    whole = None
     by_length = sorted(range(len(prompts)), key=lambda row: len(prompts[row]))
     for _, similar in groupby(by_length, key=lambda row: len(prompts[row]) // LENGTH_STEP):
         group = list(similar)
         past: Any = [] if opening is None else opening.expand(-1, -1, len(group), -1, -1, -1)
         states = _read(network, [prompts[row][shared:] for row in group], _cache(past))
+        if whole is None:
+            layers, _, _, heads, _, features = states.shape
+            whole = states.new_zeros(layers, 2, len(prompts), heads, width, features)
         for place, row in enumerate(group):
             length = len(prompts[row])
-            rows[row] = pad(states[:, :, place, :, :length], (0, 0, width - length, 0))
-    return _cache(torch.stack([rows.pop(row) for row in range(len(prompts))], dim=2))
+            whole[:, :, row, :, -length:] = states[:, :, place, :, :length]
+    return _cache(whole)
 
 
 def _shared_length(prompts: list[torch.Tensor]) -> int:

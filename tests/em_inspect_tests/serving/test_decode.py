@@ -6,6 +6,7 @@ from scipy.stats import chisquare
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from em_inspect.serving.decode import SPARE_TOKENS, can_decode, decode, draw
+from em_inspect.serving.packed import pack_linear_layers
 from em_inspect.serving.prefill import prefill
 
 SIZES = {"vocab_size": 40, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
@@ -51,6 +52,19 @@ def test_sampling_follows_the_temperature_and_the_cut():
     counts = ours[:, -1].bincount(minlength=40)[top.indices]
     assert counts.sum() == 6000
     assert chisquare(counts.numpy(), 6000 * top.values.softmax(0).numpy()).pvalue > 0.01
+
+
+@torch.inference_mode()
+def test_packed_layers_with_biases_and_tied_embeddings_give_the_same_logits():
+    network = network_of("qwen2", **GROUPED, tie_word_embeddings=True)
+    network.model.layers[0].self_attn.q_proj.bias.normal_()
+    ids = torch.randint(1, 40, (3, 12))
+    plain = network(ids).logits
+
+    pack_linear_layers(network)
+
+    assert network.lm_head.weight.is_mkldnn == torch.backends.mkldnn.is_available()
+    assert torch.allclose(network(ids).logits, plain, atol=1e-3)
 
 
 def test_longrope_is_left_to_transformers():
