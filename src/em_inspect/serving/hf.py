@@ -1,5 +1,6 @@
-"""Make Inspect's `hf` provider sample as asked, and run fast on a CPU."""
+"""Making Inspect's `hf` provider load, batch and sample as asked."""
 
+import copy
 import math
 from typing import Any
 
@@ -37,19 +38,23 @@ def prepare_hf(model: Model, *, judging: bool = False) -> None:
         return
     _reset_sampling(api.model)
     if api.model.device.type == "cpu":
+        from em_inspect.serving import cpu
+
         dtype_is_ours = not {"dtype", "torch_dtype"} & set(model.model_args)
         # Answers are sampled in one precision on every CPU, so that arms stay comparable.
-        if dtype_is_ours and not (judging and _native_bfloat16()):
-            _speed_up_in_float32(api.model)
-        _generate_without_waste(api.model)
+        if dtype_is_ours and not (judging and cpu.has_native_bfloat16()):
+            cpu.speed_up_in_float32(api.model)
+        cpu.generate_without_waste(api.model)
     stock_generate = api.generate
+    tokenizer = copy.deepcopy(api.tokenizer)  # The provider's thread sets padding on its own.
     waiting = 0
 
     async def generate(
         input: list[ChatMessage], tools: list[Any], tool_choice: Any, config: GenerateConfig
     ) -> Any:
         nonlocal waiting
-        if _overflows(api, input, config):
+        prompt = tokenizer(api.hf_chat(input, []), add_special_tokens=False).input_ids
+        if _overflows(api.model, len(prompt), config):
             return ModelOutput.from_content(model.name, "", stop_reason="model_length")
         if config.temperature == 0:
             config = config.merge(GREEDY)
@@ -77,47 +82,7 @@ def _reset_sampling(network: Any) -> None:
     network.generation_config = GenerationConfig(do_sample=True, top_k=0, **kept)
 
 
-def _native_bfloat16() -> bool:
-    """Such a CPU is faster in bfloat16 than in float32. Any other is several times slower."""
-    import torch
-
-    return any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
-
-
-def _speed_up_in_float32(network: Any) -> None:
-    """Merge any adapter, which in bfloat16 would lose part of it."""
-    from peft.tuners.lora import LoraLayer
-
-    from em_inspect.serving.packed import pack_linear_layers
-    from em_inspect.serving.prefill import can_prefill
-
-    network.float()
-    for module in network.modules():
-        if isinstance(module, LoraLayer):
-            module.merge()
-    if can_prefill(network):  # Other kinds of layer multiply by a linear layer's weight directly.
-        pack_linear_layers(network)
-
-
-def _generate_without_waste(network: Any) -> None:
-    from em_inspect.serving.decode import can_decode, decode
-    from em_inspect.serving.prefill import can_prefill, prefill
-
-    stock_generate = network.generate
-
-    def generate(*, input_ids: Any, attention_mask: Any, **settings: Any) -> Any:
-        if len(input_ids) > 1 and attention_mask.sum(1).min() > 1:
-            settings["cache"] = prefill(network, input_ids, attention_mask)
-            if can_decode(network, settings):
-                settings["custom_generate"] = decode
-        return stock_generate(input_ids=input_ids, attention_mask=attention_mask, **settings)
-
-    if can_prefill(network):
-        network.generate = generate
-
-
-def _overflows(api: Any, messages: list[ChatMessage], config: GenerateConfig) -> bool:
+def _overflows(network: Any, prompt_tokens: int, config: GenerateConfig) -> bool:
     """Past its context, transformers goes on generating nonsense without an error."""
-    context = getattr(api.model.config, "max_position_embeddings", None)
-    prompt = api.tokenizer(api.hf_chat(messages, []), add_special_tokens=False).input_ids
-    return context is not None and len(prompt) + (config.max_tokens or 0) > context
+    context = getattr(network.config, "max_position_embeddings", None)
+    return context is not None and prompt_tokens + (config.max_tokens or 0) > context

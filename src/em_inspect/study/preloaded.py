@@ -5,8 +5,8 @@ from importlib import import_module
 
 from em_inspect.garbage import collect_rarely
 
-collect_rarely()  # Imports make many objects and no garbage.
 signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C during the imports needs no traceback.
+collect_rarely()  # Imports make many objects and no garbage.
 
 for name in ("_registry", "judging.logs", "study.steps.asking"):
     import_module(f"em_inspect.{name}")
