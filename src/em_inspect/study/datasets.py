@@ -159,7 +159,7 @@ def _exported(graph: Graph, name: str, teacher: Subject, questions: Input) -> In
         held += [
             Inoculation(prompt=cue.text, placement=cue.placement)
             for cue in cues[:MAX_POOL_CUES]
-            if cue.text
+            if cue.text is not None
         ]
     return made_by(step, ROWS_NAME, held)
 
