@@ -84,7 +84,7 @@ def test_ctrl_c_cancels_the_jobs_and_their_server(tmp_path, monkeypatch):
     settings["evals"]["everyday"]["epochs"] = 5000
     study = write_study(tmp_path, **settings)
     with started(study) as process:
-        wait_until(lambda: any(tmp_path.glob("out/steps/answer/*.partial/*.eval")))
+        wait_until(lambda: any(tmp_path.glob("out/steps/answer/*.partial")))
         server = [psutil.Process(pid) for pid in last_start()["pids"]]
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130
